@@ -94,13 +94,6 @@ def test_recall_on_wang(wang):
         assert recall < 0.55 if method == "none" else recall >= 0.75
 
 
-def test_the_recorded_claims_are_what_wang_gives(wang):
-    measured, recorded = claims.check("dct", wang), claims.recorded("dct")
-    assert measured["verdict"].tolist() == recorded["verdict"].tolist()
-    np.testing.assert_allclose(measured["mean"], recorded["mean"], atol=0.003)
-    assert measured["verdict"][0] == "does not hold", measured["claim"][0]
-
-
 def test_rocchio_works_under_distances_that_need_whole_levels(sample):
     photos, method = sample[::20], search.get_method("mpeg7")
     vectors = method.descriptor.transform(photos)

@@ -115,9 +115,3 @@ def test_the_claims_follow_the_seed(photos):
 def test_one_class_can_test_no_claim(photos):
     table = evaluate.claims.check("walsh", photos[photos.labels == photos.classes[0]])
     assert set(table["verdict"]) == {"cannot be tested here"}
-
-
-def test_the_recorded_verdicts_are_todays(wang):
-    today, recorded = evaluate.claims.check("walsh", wang), evaluate.claims.recorded("walsh")
-    assert today["verdict"].tolist() == recorded["verdict"].tolist()
-    np.testing.assert_allclose(today["mean"], recorded["mean"], atol=0.002)

@@ -1,0 +1,34 @@
+"""The tables of claims in figures/wang are what today's code measures on Wang."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.preprocessing import StandardScaler
+
+from cbirlab import evaluate, features, learn
+from cbirlab.evaluate import claims
+
+FIGURES = ["mean", "low", "high"]
+
+
+@pytest.mark.parametrize("paper", claims.PAPERS)
+def test_the_recorded_claims_are_what_wang_gives(wang, paper):
+    measured, recorded = claims.check(paper, wang), claims.recorded(paper)
+    pd.testing.assert_frame_equal(measured.drop(columns=FIGURES), recorded.drop(columns=FIGURES))
+
+    for row, expected in recorded.iterrows():
+        # On another processor, rounding can lead a genetic search to other weights.
+        evolved = "the paper's GA" in expected["measure"]
+        margin = (expected["high"] - expected["low"]) / 4 if evolved else 0.002
+        found, wanted = (np.float64(own[FIGURES]) for own in (measured.loc[row], expected))
+        assert found == pytest.approx(wanted, abs=margin, nan_ok=True), expected["claim"]
+
+
+# In this file, so that the same worker finds the claims' vectors in the cache.
+def test_the_tuned_ga_beats_all_features_on_wang(wang):
+    vectors = features.RegionComposite().transform(wang)
+    plain, tuned = (
+        evaluate.over_splits(model, vectors, wang.labels, 0.5, splits, metric="euclidean")["map"]
+        for model, splits in ((StandardScaler(), 5), (learn.GeneticSelector(), 2))
+    )
+    assert plain.mean() == pytest.approx(0.449, abs=0.002) and tuned.mean() >= 0.48

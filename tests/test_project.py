@@ -10,15 +10,18 @@ import tomllib
 from pathlib import Path
 
 import nbformat
+import pandas as pd
 import pytest
 import yaml
 
 import cbirlab
 from cbirlab.data.sample import PHOTOGRAPHS
+from cbirlab.evaluate import claims
 
 ROOT = Path(__file__).parent.parent
 NOTEBOOKS = sorted((ROOT / "notebooks").glob("*.ipynb"))
-PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").rglob("*.md"))]
+MANUAL = sorted((ROOT / "docs").rglob("*.md"))
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *MANUAL]
 PUBLIC = ["data", "distances", "segment", "features", "learn", "search", "evaluate", "view"]
 LAYERS = ["_support", *PUBLIC, "course", "cli"]
 
@@ -120,10 +123,55 @@ def test_the_examples_in_the_docs_run(page, tmp_path, monkeypatch):
     assert len(names) > 1
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
+def anchors(page):
+    """What GitHub makes of a page's headings."""
+    prose = re.sub(r"^```.*?^```", "", page.read_text(encoding="utf-8"), flags=re.M | re.S)
+    headings = re.findall(r"^#+ (.*)", prose, re.M)
+    return [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
+
+
+def links(page):
+    found = re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8"))
+    return [((page.parent / path).resolve() if path else page, anchor) for path, anchor in found]
+
+
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "CHANGELOG.md"], ids=lambda page: page.stem)
 def test_links_between_the_docs_lead_somewhere(page):
-    targets = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text(encoding="utf-8"))
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    for target, anchor in links(page):
+        assert target.exists()
+        assert not anchor or anchor in anchors(target), target
+
+
+def test_the_readme_lists_every_page():
+    listed = {target for target, _ in links(ROOT / "README.md")}
+    assert [page.name for page in MANUAL if page.resolve() not in listed] == []
+
+
+def test_the_scripts_and_benchmarks_that_the_docs_name_exist():
+    text = "\n".join(page.read_text(encoding="utf-8") for page in PAGES)
+    sections = re.findall(r"""BENCH=["']?(?:--large )?(\w+)""", text)
+    paths = re.findall(r"\b(?:scripts|benchmarks|tests)/[\w/]+\.\w+", text)
+    paths += [f"benchmarks/bench_{name}.py" for name in sections]
+    assert sections and [path for path in paths if not (ROOT / path).exists()] == []
+
+
+def recorded_scores(dataset, table):
+    scores = pd.read_csv(ROOT / "figures" / dataset / f"{table}.csv", index_col="method")["mean"]
+    return scores.map("{:.3f}".format).to_dict()
+
+
+def test_the_readmes_headline_figures_are_the_recorded_ones():
+    readme = (ROOT / "README.md").read_text(encoding="utf-8")
+    rows = re.findall(r"^\| `(\w+)` \|.*\| (\d\.\d+) \| (\d\.\d+) \|$", readme, re.M)
+    assert {name: score for name, score, _ in rows} == recorded_scores("wang", "06_map")
+    assert {name: score for name, _, score in rows} == recorded_scores("walsh20", "06_map")
+
+    prose = " ".join(readme.split())
+    plain = recorded_scores("wang", "06_reranking")["classic, not re-ranked"]
+    assert f"without it, `classic` scores {plain} on Wang" in prose
+    verdicts = [verdict for paper in claims.PAPERS for verdict in claims.recorded(paper)["verdict"]]
+    hold, fail, untested = map(verdicts.count, claims.VERDICTS)
+    assert f"{len(verdicts)} claims, [{hold} hold on Wang, {fail} do not and {untested} " in prose
 
 
 def dotted_names(text):

@@ -197,8 +197,8 @@ def test_every_formula_of_the_course_converts(path):
 
 @pytest.mark.skipif(os.name != "posix", reason="the documented sweep is a shell script")
 def test_the_documented_sweep_gives_one_table():
-    page = (Path(__file__).parents[2] / "docs/commands.md").read_text(encoding="utf-8")
-    (script,) = re.findall(r"### A sweep.*?```sh\n(.*?)```", page, re.S)
+    page = (Path(__file__).parents[2] / "docs/running.md").read_text(encoding="utf-8")
+    (script,) = re.findall(r"## A sweep.*?```sh\n(.*?)```", page, re.S)
     # Only as far as the table that is gathered, and on ten images, to keep the test quick.
     notebook = nbformat.read(notebooks.find(["01"])[0], 4)
     last = next(i for i, cell in enumerate(notebook.cells) if '"accuracy", acc' in cell.source)

@@ -1,6 +1,6 @@
 """The file that holds an index: JSON and raw arrays under a checksum, replaced atomically.
 
-The layout is given in docs/indexing.md. Its first and last bytes stay the same in every version,
+The layout is given in docs/index-format.md. Its first and last bytes are the same in every version,
 so that any release can tell a newer index from a damaged one.
 """
 

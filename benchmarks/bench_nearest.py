@@ -1,5 +1,7 @@
 """`search.nearest` beside the fastest of FAISS, SciPy and scikit-learn, all on every core."""
 
+import functools
+import statistics
 import time
 
 import faiss
@@ -12,12 +14,17 @@ from cbirlab import search
 from cbirlab._support.threads import map_in_threads, thread_count
 
 K = 20
+WIDTHS, QUERY_COUNTS = (16, 43, 128, 520, 2048), (1, 3, 9, 50, 300, 2000)
 FAISS_METRICS = {
     "manhattan": faiss.METRIC_L1,
     "braycurtis": faiss.METRIC_BrayCurtis,
     "euclidean": faiss.METRIC_L2,
     "cosine": faiss.METRIC_INNER_PRODUCT,
 }
+
+
+def with_cbirlab(queries, database, metric):
+    return search.nearest(queries, database, K, metric)
 
 
 def with_faiss(queries, database, metric):
@@ -50,16 +57,13 @@ def rested(work, repeats):
     return seconds(work, repeats, warm_up=repeats > 1)
 
 
-def compare(queries, database, metric, peers):
-    first = {name: rested(lambda p=PEERS[name]: p(queries, database, metric), 1) for name in peers}
+def compare(queries, database, metric):
+    first = {name: rested(lambda p=PEERS[name]: p(queries, database, metric), 1) for name in PEERS}
     fastest = min(first, key=first.get)
     theirs = rested(
         lambda: PEERS[fastest](queries, database, metric), 5 if first[fastest] < 1 else 1
     )
-
-    def ours():
-        search.nearest(queries, database, K, metric)
-
+    ours = functools.partial(with_cbirlab, queries, database, metric)
     return Result(
         f"{metric}, {len(queries)} × {len(database):,} × {database.shape[1]}",
         min(theirs, first[fastest]) / rested(ours, 9),
@@ -69,11 +73,32 @@ def compare(queries, database, metric, peers):
     )
 
 
+def over_shapes(metric, rows, rng):
+    """Beside FAISS, for every width and number of queries: the worst ratio, and the typical."""
+    ratios = {}
+    for width in WIDTHS:
+        database = rng.standard_normal((rows, width), np.float32)
+        for count in QUERY_COUNTS:
+            queries = rng.standard_normal((count, width), np.float32)
+            repeats = int(np.clip(1e9 // (count * database.size), 2, 50))
+            theirs, ours = (
+                rested(functools.partial(work, queries, database, metric), repeats)
+                for work in (with_faiss, with_cbirlab)
+            )
+            ratios[f"{count:,} × {rows:,} × {width:,}"] = theirs / ours
+    worst = min(ratios, key=ratios.get)
+    mean = statistics.geometric_mean(ratios.values())
+    yield Result(f"{metric}, geometric mean of {len(ratios)} shapes", mean, "× FAISS", at_least=2)
+    yield Result(f"{metric}, the worst shape: {worst}", ratios[worst], "× FAISS", at_least=1)
+
+
 def measure(large):
     rng = np.random.default_rng(0)
-    cases = [(128, 20_000, 768), (1, 20_000, 768)]
-    for count, rows, width in cases + [(128, 200_000, 768), (500, 30_000, 130)] * large:
+    for rows in [20_000] + [2_000, 200_000] * large:
+        for metric in ("euclidean", "manhattan"):
+            yield from over_shapes(metric, rows, rng)
+    for count, rows, width in [(128, 20_000, 768), (1, 20_000, 768)]:
         database = rng.random((rows, width), np.float32)
         queries = rng.random((count, width), np.float32)
         for metric in FAISS_METRICS:
-            yield compare(queries, database, metric, PEERS if rows <= 30_000 else ["FAISS"])
+            yield compare(queries, database, metric)

@@ -1,4 +1,4 @@
-"""The compiled inner loops behind every distance.
+"""The compiled loops that measure distances in double precision and keep the nearest.
 
 Each loop is compiled once for each kind of distance, with `kind` as a constant, so the choice
 between formulas costs nothing inside it. A kind compiles only when it is first used.
@@ -10,10 +10,8 @@ from collections.abc import Callable
 import numpy as np
 from numba import njit
 
-ABSOLUTE, SQUARED, CHI_SQUARE, BRAY_CURTIS, COSINE, SMALLER, PRODUCT = range(7)
-FARTHEST = 1e308
-_ROWS_IN_CACHE = 64
-_GROUPS = 128
+ABSOLUTE, SQUARED, CHI_SQUARE, BRAY_CURTIS, COSINE = range(5)
+_FARTHEST = 1e308
 
 # Sums may be reordered, which lets them use vector instructions. NaN must still spread.
 _compiled = njit(
@@ -22,112 +20,14 @@ _compiled = njit(
 
 
 @_compiled
-def _term(kind: int, u: float, v: float, one: float) -> float:
-    """What one coordinate adds to a distance that is a plain sum.
-
-    Multiplying by a `one` that the compiler cannot see turns the caller's addition into a fused
-    multiply-add. That runs on units which would otherwise idle while the adders are saturated.
-    """
-    if kind == SMALLER:
-        return one * (u if u < v else v)
-    if kind == PRODUCT:
-        return u * v
+def _term(kind: int, u: float, v: float) -> float:
+    """What one coordinate adds to a distance that is a plain sum."""
     difference = u - v
     if kind == SQUARED:
         return difference * difference
     if kind == CHI_SQUARE:
         return difference * difference / (u + v) if u + v != 0 else u + v
-    return one * abs(difference)
-
-
-@njit(inline="always")
-def _tiles(kind: int, queries: np.ndarray, rows: np.ndarray, out: np.ndarray, one: float) -> None:
-    """Set `out[i, j]` to the sum of terms of `queries[i]` and `rows[j]`.
-
-    It takes 4 queries by 4 rows at a time, so 8 loads feed 16 sums held in registers. At the edges
-    it repeats the last vector: every pair gets the same arithmetic, so duplicates tie exactly.
-    """
-    last_i, last_j = len(queries) - 1, len(rows) - 1
-    for i0 in range(0, len(queries), 4):
-        i1, i2, i3 = min(i0 + 1, last_i), min(i0 + 2, last_i), min(i0 + 3, last_i)
-        for j0 in range(0, len(rows), 4):
-            j1, j2, j3 = min(j0 + 1, last_j), min(j0 + 2, last_j), min(j0 + 3, last_j)
-            a0 = a1 = a2 = a3 = b0 = b1 = b2 = b3 = out.dtype.type(0)
-            c0 = c1 = c2 = c3 = d0 = d1 = d2 = d3 = out.dtype.type(0)
-            for n in range(queries.shape[1]):
-                a, b, c, d = queries[i0, n], queries[i1, n], queries[i2, n], queries[i3, n]
-                r0, r1, r2, r3 = rows[j0, n], rows[j1, n], rows[j2, n], rows[j3, n]
-                a0, a1 = a0 + _term(kind, a, r0, one), a1 + _term(kind, a, r1, one)
-                a2, a3 = a2 + _term(kind, a, r2, one), a3 + _term(kind, a, r3, one)
-                b0, b1 = b0 + _term(kind, b, r0, one), b1 + _term(kind, b, r1, one)
-                b2, b3 = b2 + _term(kind, b, r2, one), b3 + _term(kind, b, r3, one)
-                c0, c1 = c0 + _term(kind, c, r0, one), c1 + _term(kind, c, r1, one)
-                c2, c3 = c2 + _term(kind, c, r2, one), c3 + _term(kind, c, r3, one)
-                d0, d1 = d0 + _term(kind, d, r0, one), d1 + _term(kind, d, r1, one)
-                d2, d3 = d2 + _term(kind, d, r2, one), d3 + _term(kind, d, r3, one)
-            out[i0, j0], out[i0, j1], out[i0, j2], out[i0, j3] = a0, a1, a2, a3
-            out[i1, j0], out[i1, j1], out[i1, j2], out[i1, j3] = b0, b1, b2, b3
-            out[i2, j0], out[i2, j1], out[i2, j2], out[i2, j3] = c0, c1, c2, c3
-            out[i3, j0], out[i3, j1], out[i3, j2], out[i3, j3] = d0, d1, d2, d3
-
-
-@functools.cache
-def tiled_sums(kind: int) -> Callable[..., None]:
-    """`_tiles` for one kind of term."""
-
-    @_compiled
-    def sums(queries: np.ndarray, rows: np.ndarray, out: np.ndarray, one: float) -> None:
-        _tiles(kind, queries, rows, out, one)
-
-    return sums
-
-
-@functools.cache
-def shortcut_bounds(kind: int) -> Callable[..., None]:
-    """A loop that sets `out[i, j]` just below the distance, from a cheaper shared term.
-
-        Σ|q − x|  = Σq + Σx − 2 Σ min(q, x)      two operations a coordinate in place of three
-        Σ(q − x)² = Σq² + Σx² − 2 Σ qx           one in place of two
-        1 − cos   = 1 − Σ qx / √(Σq² Σx²)
-
-    `own` holds each query's Σq or Σq², lowered to allow for its rounding errors, or its 1 / √Σq².
-    `slack` is the relative allowance for the other errors.
-    """
-    shared = SMALLER if kind == ABSOLUTE else PRODUCT
-
-    @_compiled
-    def bounds(
-        queries: np.ndarray,
-        own: np.ndarray,
-        rows: np.ndarray,
-        out: np.ndarray,
-        one: float,
-        slack: float,
-    ) -> None:
-        sums = np.empty((len(queries), _ROWS_IN_CACHE), out.dtype)
-        terms = np.empty(_ROWS_IN_CACHE, out.dtype)
-        for start in range(0, len(rows), _ROWS_IN_CACHE):
-            some = rows[start : start + _ROWS_IN_CACHE]
-            for j in range(len(some)):
-                total = out.dtype.type(0)
-                for n in range(some.shape[1]):
-                    total += some[j, n] if kind == ABSOLUTE else some[j, n] * some[j, n]
-                terms[j] = total
-                if kind == COSINE:
-                    # A length out of range gives NaN, which dismisses nothing.
-                    terms[j] = 1 / np.sqrt(total) if 1e-30 < total < np.inf else np.nan
-            _tiles(shared, queries, some, sums, one)
-            for i in range(len(queries)):
-                line = out[i, start:]
-                for j in range(len(some)):
-                    if kind == COSINE:
-                        line[j] = one - slack - sums[i, j] * own[i] * terms[j]
-                    elif kind == SQUARED:
-                        line[j] = own[i] + terms[j] * (one - slack) - (sums[i, j] + sums[i, j])
-                    else:
-                        line[j] = (own[i] + terms[j] - (sums[i, j] + sums[i, j])) * (one - slack)
-
-    return bounds
+    return abs(difference)
 
 
 @_compiled
@@ -143,7 +43,7 @@ def _exact(kind: int, queries: np.ndarray, i: int, rows: np.ndarray, j: int) -> 
         return 0.0 if distance < 0 else distance
     for n in range(queries.shape[1]):
         u, v = np.float64(queries[i, n]), np.float64(rows[j, n])
-        total += _term(kind, u, v, 1.0)
+        total += _term(kind, u, v)
         if kind == BRAY_CURTIS:
             scale += abs(u + v)
     return total / scale if kind == BRAY_CURTIS and total != 0 else total
@@ -151,7 +51,7 @@ def _exact(kind: int, queries: np.ndarray, i: int, rows: np.ndarray, j: int) -> 
 
 @functools.cache
 def exact_distances(kind: int) -> Callable[[np.ndarray, np.ndarray, np.ndarray], None]:
-    """A loop that fills `out[i, j]` pair by pair: the faster way for a few queries."""
+    """A loop that fills `out[i, j]` pair by pair."""
 
     @_compiled
     def distances(queries: np.ndarray, rows: np.ndarray, out: np.ndarray) -> None:
@@ -202,67 +102,61 @@ def _offer(distances: np.ndarray, indices: np.ndarray, distance: float, index: i
     distances[slot], indices[slot] = distance, index
 
 
-@_compiled
-def _group_minima(line: np.ndarray, minima: np.ndarray) -> None:
-    """The least of every `len(minima)`-th bound. One that is NaN or infinite becomes 0 first."""
-    for place in range(len(line)):
-        line[place] = line[place] if abs(line[place]) < np.inf else 0
-    minima[:] = np.inf
-    for start in range(0, len(line), len(minima)):
-        part = line[start : start + len(minima)]
-        for group in range(len(part)):
-            minima[group] = part[group] if part[group] < minima[group] else minima[group]
-
-
-@_compiled
-def _kth_least(values: np.ndarray, k: int) -> float:
-    """Infinity if there are fewer than `k` values."""
-    heap, unused = np.full(k, np.inf), np.zeros(k, np.int64)
-    for value in values:
-        if value < heap[0]:
-            _offer(heap, unused, np.float64(value), 0)
-    return heap[0]
-
-
 @functools.cache
-def keep_nearest(kind: int) -> Callable[..., bool]:
-    """A loop that offers `rows` to each query's heap of neighbours. False if it meets a NaN.
+def keep_nearest(kind: int) -> Callable[..., int]:
+    """A loop that measures a screen's listed pairs and offers them to each query's neighbours.
 
-    `bounds[i, j]` never exceeds the true distance, so most rows are dismissed by it alone, a group
-    at a time, and the rest are measured exactly. Heaps start full of infinities, which stand for
-    empty places; the most promising rows fill them first, so that few others need measuring.
+    It skips those that the ceilings have since passed. It returns how many it measured, or −1 for a
+    value that is not finite. Heaps start full of infinities, which stand for empty places.
     """
 
     @_compiled
     def keep(
         queries: np.ndarray,
         rows: np.ndarray,
-        bounds: np.ndarray,
+        pairs: np.ndarray,
+        floors: np.ndarray,
+        ceilings: np.ndarray,
         first_index: int,
         distances: np.ndarray,
         indices: np.ndarray,
-    ) -> bool:
-        minima = np.empty(min(_GROUPS, len(rows)), bounds.dtype)
-        for i in range(len(queries)):
-            line, heap, owners = bounds[i], distances[i], indices[i]
-            _group_minima(line, minima)
-            low, high = -np.inf, _kth_least(minima, len(heap)) if heap[0] == np.inf else np.inf
-            while low < np.inf:
-                for group in range(len(minima)):
-                    if minima[group] > min(high, heap[0]):
-                        continue
-                    for j in range(group, len(rows), len(minima)):
-                        if not low < line[j] <= min(high, heap[0]):
-                            continue
-                        distance = _exact(kind, queries, i, rows, j)
-                        if np.isnan(distance) or (distance == np.inf and kind != BRAY_CURTIS):
-                            return False
-                        # An infinite Bray-Curtis distance (u = −v) must still beat an empty place.
-                        _offer(heap, owners, min(distance, FARTHEST), first_index + j)
-                low, high = high, np.inf
-        return True
+    ) -> int:
+        measured = 0
+        for n in range(len(pairs)):
+            i, j = pairs[n, 0], pairs[n, 1]
+            if floors[n] > ceilings[i, 0]:
+                continue
+            distance = _exact(kind, queries, i, rows, j)
+            if np.isnan(distance) or (distance == np.inf and kind != BRAY_CURTIS):
+                return -1
+            # An infinite Bray-Curtis distance (u = −v) must still beat an empty place.
+            _offer(distances[i], indices[i], min(distance, _FARTHEST), first_index + j)
+            measured += 1
+        return measured
 
     return keep
+
+
+@_compiled
+def merge(
+    distances: np.ndarray, indices: np.ndarray, others: np.ndarray, other_indices: np.ndarray
+) -> None:
+    """Offer each query's heap the neighbours in another."""
+    for i in range(len(distances)):
+        for n in range(others.shape[1]):
+            _offer(distances[i], indices[i], others[i, n], other_indices[i, n])
+
+
+@_compiled
+def put_in_order(distances: np.ndarray, indices: np.ndarray, square_root: bool) -> None:
+    """Turn each query's heap into its true distances, best first."""
+    for i in range(len(distances)):
+        for last in range(distances.shape[1] - 1, -1, -1):
+            worst, owner = distances[i, 0], indices[i, 0]
+            if last:
+                _offer(distances[i, :last], indices[i, :last], distances[i, last], indices[i, last])
+            worst = worst if worst < _FARTHEST else np.inf
+            distances[i, last], indices[i, last] = np.sqrt(worst) if square_root else worst, owner
 
 
 @_compiled

@@ -5,57 +5,64 @@ from numpy.typing import ArrayLike
 
 from cbirlab._support.checks import CbirlabError
 from cbirlab._support.threads import blocks, map_in_threads, thread_count
-from cbirlab.distances import codes, kernels
+from cbirlab.distances import codes, kernels, sums
 from cbirlab.distances.metrics import HAMMING, NOT_FINITE, Metric, comparable, formula_of, read_only
 
-# Below this many queries the time goes into reading the database, and tiles gain nothing.
-FEW_QUERIES = 4
-QUERIES_PER_BLOCK = 256
-_VALUES_WORTH_A_THREAD = 2**22
+# Below this many queries, a distance that takes two passes over the rows is quicker pair by pair.
+_FEW_QUERIES = 4
+_QUERIES_PER_BLOCK = 256
+_WORK_WORTH_A_THREAD = 2**22
+_DISTANCES_IN_CACHE = 2**16
 
 
-def rows_per_block(width: int) -> int:
-    """How many database rows fit in the processor's cache while all queries pass over them."""
-    return int(np.clip(2**17 // width, 64, 1024)) // 4 * 4
+def rows_per_block(kind: int, queries: np.ndarray) -> int:
+    """How many rows to give `block_distances`, so that what it makes stays in the cache."""
+    count, width = queries.shape
+    copies_rows = kind == kernels.COSINE and count >= _FEW_QUERIES
+    return max(64, _DISTANCES_IN_CACHE // max(count, width if copies_rows else 1))
+
+
+def rows_to_prepare(database: np.ndarray) -> int:
+    """How many rows `Formula.prepare` gets at a time, as it may have to copy them."""
+    return max(64, 2**22 // database.shape[1])
 
 
 def shares(queries: np.ndarray, database: np.ndarray) -> list[slice]:
-    """The database's rows divided among the threads, or left whole for a small job."""
-    worthwhile = database.size * (len(queries) + 3) // 4 >= _VALUES_WORTH_A_THREAD
-    return blocks(len(database), -(-len(database) // (thread_count() if worthwhile else 1)))
-
-
-def _padded(vectors: np.ndarray) -> np.ndarray:
-    """Zeros change no distance, and spare the vector unit a slow ragged end in every row."""
-    count, width = vectors.shape
-    if width % 16 == 0 or width < 8:
-        return read_only(vectors)
-    wider = np.zeros((count, width + -width % 16), vectors.dtype)
-    wider[:, :width] = vectors
-    return read_only(wider)
+    """The database's rows divided among as many threads as the job repays."""
+    # A pair costs as much as 16 values besides its own, and reading a row as much as 2 queries.
+    work = len(database) * (database.shape[1] + 16) * (len(queries) + 2)
+    if work < 2 * _WORK_WORTH_A_THREAD:
+        return [slice(0, len(database))]
+    threads = min(thread_count(), work // _WORK_WORTH_A_THREAD)
+    return blocks(len(database), -(-len(database) // threads))
 
 
 def _sums(kind: int, queries: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    if len(rows) < sums.LANES:
+        enough = np.resize(rows, (sums.LANES, rows.shape[1]))
+        return _sums(kind, queries, enough)[:, : len(rows)].copy()
     out = np.empty((len(queries), len(rows)), queries.dtype)
-    kernels.tiled_sums(kind)(_padded(queries), _padded(rows), out, out.dtype.type(1))
+    sums.of_terms(kind)(read_only(queries), read_only(rows), out, out.dtype.type(1))
     return out
 
 
 def bray_curtis_ratio(differences: np.ndarray, totals: np.ndarray) -> np.ndarray:
     """Σ|u − v| / Σ|u + v| from those two sums, with 0 for 0/0."""
-    with np.errstate(divide="ignore", invalid="ignore"):
+    with np.errstate(all="ignore"):
         return differences / (totals + (differences == 0))
 
 
 def block_distances(kind: int, queries: np.ndarray, rows: np.ndarray) -> np.ndarray:
     """The distances between two prepared blocks, before any square root."""
-    if len(queries) < FEW_QUERIES:
+    if kind in (kernels.BRAY_CURTIS, kernels.COSINE) and len(queries) < _FEW_QUERIES:
         out = np.empty((len(queries), len(rows)), queries.dtype)
         kernels.exact_distances(kind)(queries, rows, out)
         return out
     if kind == kernels.BRAY_CURTIS:
-        absolute = kernels.ABSOLUTE
-        return bray_curtis_ratio(_sums(absolute, queries, rows), _sums(absolute, -queries, rows))
+        differences, totals = (_sums(kernels.ABSOLUTE, u, rows) for u in (queries, -queries))
+        # A total too large for its type must not pass for a distance of 0.
+        differences[totals == np.inf] = np.nan
+        return bray_curtis_ratio(differences, totals)
     if kind == kernels.COSINE:
         # 1 − cos is half the squared distance between unit vectors, a form that cannot cancel.
         centre = kernels.directions(queries, np.zeros_like(queries[0])).mean(axis=0)
@@ -85,9 +92,9 @@ def pairwise(queries: ArrayLike, database: ArrayLike, metric: Metric = "euclidea
 
     def fill(share: slice) -> None:
         own_rows, own_out = database[share], out[:, share]
-        for these in blocks(len(queries), QUERIES_PER_BLOCK):
+        for these in blocks(len(queries), _QUERIES_PER_BLOCK):
             some = formula.prepare(queries[these], dtype)
-            step = rows_per_block(database.shape[1]) * (16 if len(some) < FEW_QUERIES else 1)
+            step = min(rows_per_block(formula.kind, some), rows_to_prepare(database))
             for those in blocks(len(own_rows), step):
                 rows = formula.prepare(own_rows[those], dtype)
                 found = block_distances(formula.kind, some, rows)

@@ -48,26 +48,27 @@ METRICS = {
     "sad": Formula(kernels.ABSOLUTE, of_magnitudes=True),
     "ssad": Formula(kernels.SQUARED, of_magnitudes=True),
 }
+_SINGLE, _DOUBLE = np.dtype(np.float32), np.dtype(np.float64)
 
 
 def formula_of(name: str) -> Formula:
     """The formula of a named distance."""
-    require_choice("metric", name, [*METRICS, HAMMING])
     if name == HAMMING:
         raise CbirlabError("This needs a distance between real numbers, and hamming is for bits.")
+    require_choice("metric", name, (*METRICS, HAMMING))
     return METRICS[name]
 
 
 def read_only(array: np.ndarray) -> np.ndarray:
     """A read-only view. Numba would compile a kernel again for each mix of writable arrays."""
     view = array.view()
-    view.flags.writeable = False
+    view.setflags(write=False)
     return view
 
 
 def as_vectors(vectors: ArrayLike, what: str = "vectors") -> np.ndarray:
     """A matrix of numbers with a row an image. One vector alone becomes one row."""
-    matrix = np.atleast_2d(np.asarray(vectors))
+    matrix = np.array(vectors, copy=None, ndmin=2)
     if matrix.ndim != 2 or matrix.dtype.kind not in "biuf" or matrix.shape[1] == 0:
         raise CbirlabError(
             f"The {what} must be a matrix of numbers with a row an image, not an array of "
@@ -84,8 +85,8 @@ def comparable(queries: ArrayLike, database: ArrayLike) -> tuple[np.ndarray, np.
             f"The queries have {queries.shape[1]} values each and the database's vectors "
             f"{database.shape[1]}. Use the same descriptor and settings for both."
         )
-    single = np.result_type(queries.dtype, database.dtype, np.float32) == np.float32
-    return queries, database, np.dtype(np.float32 if single else np.float64)
+    both = np.promote_types(np.promote_types(queries.dtype, _SINGLE), database.dtype)
+    return queries, database, _SINGLE if both == _SINGLE else _DOUBLE
 
 
 def unit_rows(vectors: np.ndarray) -> np.ndarray:

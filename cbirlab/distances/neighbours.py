@@ -1,7 +1,7 @@
 """Exact nearest neighbours in bounded memory.
 
-The database streams past in blocks. Fast single-precision arithmetic gives each distance a lower
-bound; only rows that could still be among the best are measured again, in double precision.
+The work is divided among threads. Each estimates its distances with fast arithmetic, and measures
+in double precision only the rows that could be among the best: see `screening`.
 """
 
 from collections.abc import Callable
@@ -10,11 +10,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from cbirlab._support.checks import CbirlabError, require_count
-from cbirlab._support.threads import blocks, map_in_threads
-from cbirlab.distances import codes, kernels, matrix
-from cbirlab.distances.metrics import HAMMING, NOT_FINITE, Formula, Metric, comparable, formula_of
+from cbirlab._support.threads import blocks, map_in_threads, thread_count
+from cbirlab.distances import codes, kernels, matrix, screening
+from cbirlab.distances.metrics import HAMMING, Formula, Metric, comparable, formula_of
+from cbirlab.distances.screening_kernels import LANES
 
 _DISTANCES_PER_BLOCK = 2**22
+_QUERIES_PER_BLOCK, _QUERIES_WORTH_A_THREAD = 512, 128
 
 
 def nearest(
@@ -38,12 +40,20 @@ def nearest(
             k,
         )
     formula, k = formula_of(metric), _checked_count(k, len(database))
-    distances, indices = np.empty((len(queries), k), dtype), np.empty((len(queries), k), np.int64)
-    for these in blocks(len(queries), matrix.QUERIES_PER_BLOCK):
-        some = formula.prepare(queries[these], dtype)
-        found, indices[these] = _nearest_to_block(formula, some, database, k)
-        found[found >= kernels.FARTHEST] = np.inf
-        distances[these] = np.sqrt(found) if formula.square_root else found
+
+    def search(these: slice) -> tuple[np.ndarray, np.ndarray]:
+        return _nearest_to_block(formula, formula.prepare(queries[these], dtype), database, k)
+
+    if len(queries) < 2 * _QUERIES_WORTH_A_THREAD:
+        return search(slice(None))
+    # Threads that have the same queries each pay for finding their first good neighbours.
+    if len(queries) >= (threads := thread_count()) * _QUERIES_WORTH_A_THREAD:
+        tasks = threads * -(-len(queries) // (threads * _QUERIES_PER_BLOCK))
+        size = LANES * -(-len(queries) // (LANES * tasks))
+        found = map_in_threads(search, blocks(len(queries), size))
+    else:
+        found = [search(these) for these in blocks(len(queries), _QUERIES_PER_BLOCK)]
+    distances, indices = map(np.vstack, zip(*found, strict=True))
     return distances, indices
 
 
@@ -88,66 +98,13 @@ def _checked_count(k: int, available: int) -> int:
 def _nearest_to_block(
     formula: Formula, queries: np.ndarray, database: np.ndarray, k: int
 ) -> tuple[np.ndarray, np.ndarray]:
-    if not np.isfinite(queries).all():
-        raise CbirlabError(NOT_FINITE)
-    bounds_for, step = _lower_bounds(formula.kind, queries)
-    keep = kernels.keep_nearest(formula.kind)
-
-    def search(share: slice) -> tuple[np.ndarray, np.ndarray]:
-        own = database[share]
-        distances = np.full((len(queries), k), np.inf)
-        indices = np.zeros((len(queries), k), np.int64)
-        for those in blocks(len(own), step):
-            rows = formula.prepare(own[those], queries.dtype)
-            with np.errstate(all="ignore"):
-                bounds = bounds_for(rows)
-            if not keep(queries, rows, bounds, share.start + those.start, distances, indices):
-                raise CbirlabError(NOT_FINITE)
-        return distances, indices
-
-    found = map_in_threads(search, matrix.shares(queries, database))
-    distances, indices = (np.hstack(part) for part in zip(*found, strict=True))
-    best = np.lexsort((indices, distances))[:, :k]
-    return np.take_along_axis(distances, best, 1), np.take_along_axis(indices, best, 1)
-
-
-def _lower_bounds(kind: int, queries: np.ndarray) -> tuple[Callable[[np.ndarray], np.ndarray], int]:
-    """A function from rows to bounds on their distances, and how many rows to give it at once."""
-    width = queries.shape[1]
-    step = matrix.rows_per_block(width)
-    # Rounding errors in a sum grow as the root of its length; this allows many times that.
-    real = queries.dtype.type
-    slack = real(np.finfo(real).eps * (16 + 2 * np.sqrt(width)))
-
-    def by_shortcut(rows: np.ndarray) -> np.ndarray:
-        bounds = np.empty((len(queries), len(rows)), real)
-        kernels.shortcut_bounds(kind)(queries, own, rows, bounds, real(1), slack)
-        return bounds
-
-    def directly(rows: np.ndarray) -> np.ndarray:
-        found = matrix.block_distances(kind, queries, rows)
-        return found - slack * (found + np.sqrt(found) if kind == kernels.COSINE else found)
-
-    if len(queries) < matrix.FEW_QUERIES:
-        return directly, 64 * step
-    own = _own_terms(kind, queries, slack)
-    return (directly, step) if own is None else (by_shortcut, 12 * step)
-
-
-def _own_terms(kind: int, queries: np.ndarray, slack: np.floating) -> np.ndarray | None:
-    """The queries' part in `kernels.shortcut_bounds`, or None where that would dismiss little.
-
-    The shortcut's errors grow with the vectors' distance from the origin. They have to be small
-    beside the distances that matter, of which those between the first few queries are a sample.
-    """
-    if kind not in (kernels.ABSOLUTE, kernels.SQUARED, kernels.COSINE):
-        return None
-    with np.errstate(all="ignore"):
-        sums = queries.sum(axis=1) if kind == kernels.ABSOLUTE else np.vecdot(queries, queries)
-        if kind == kernels.COSINE:
-            own, errors = np.where((sums > 1e-30) & (sums < np.inf), sums**-0.5, np.nan), slack
-        else:
-            errors = slack * (2 * np.abs(queries).sum(axis=1) if kind == kernels.ABSOLUTE else sums)
-            own = sums - errors
-        typical = matrix.block_distances(kind, queries[:1], queries[1:9]).mean()
-        return own if 1000 * np.mean(errors) < typical else None
+    """Each thread searches a share of the rows, unless this is already one of several threads."""
+    found = map_in_threads(
+        lambda share: screening.search(formula, queries, database[share], share.start, k),
+        matrix.shares(queries, database),
+    )
+    distances, indices = found[0]
+    for others in found[1:]:
+        kernels.merge(distances, indices, *others)
+    kernels.put_in_order(distances, indices, formula.square_root)
+    return distances.astype(queries.dtype, copy=False), indices

@@ -48,7 +48,7 @@ def test_neighbours_are_those_of_double_precision(rng, metric, count, placing):
 @pytest.mark.parametrize("metric", ["euclidean", "manhattan", "cosine"])
 @pytest.mark.parametrize("scale", [1e-25, 1e-6, 1e6, 1e25])
 def test_rows_of_wildly_different_sizes_are_ranked_exactly(rng, metric, scale):
-    queries, database = rng.normal(size=(12, 40)), rng.normal(size=(900, 40))
+    queries, database = rng.normal(size=(20, 40)), rng.normal(size=(900, 40))
     database[::3] *= scale
     queries[-1] *= scale
     queries, database = queries.astype(np.float32), database.astype(np.float32)
@@ -91,7 +91,7 @@ def test_sad_and_ssad_compare_magnitudes():
 
 
 @pytest.mark.parametrize("metric", METRICS)
-@pytest.mark.parametrize("count", [1, 8])
+@pytest.mark.parametrize("count", [1, 8, 20])
 @pytest.mark.parametrize("bad", [np.nan, np.inf])
 def test_a_value_that_is_not_finite_is_refused(rng, metric, count, bad):
     database = rng.random((500, 20), np.float32)
@@ -126,3 +126,12 @@ def test_nearest_never_holds_the_whole_distance_matrix(rng):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 1000 * 50_000 * 4 / 2
+
+
+def test_bray_curtis_survives_a_total_too_large_for_single_precision():
+    queries = np.full((5, 4), 1e38, np.float32)
+    database = np.array([[2e38, 1e38, 1e38, 1e38], [1e38] * 4], np.float32)
+    np.testing.assert_allclose(
+        search.pairwise(queries, database, "braycurtis")[0], [1 / 9, 0], 1e-6
+    )
+    assert search.nearest(queries, database, 1, "braycurtis")[1][0, 0] == 1

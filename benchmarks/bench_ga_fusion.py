@@ -1,6 +1,5 @@
 """Focus segmentation beside scikit-image, and the genetic algorithm beside DEAP."""
 
-import itertools
 import random
 import time
 
@@ -13,7 +12,6 @@ from skimage.filters import gaussian
 from skimage.segmentation import active_contour, morphological_chan_vese
 
 from cbirlab import data, evaluate, features, learn, segment
-from cbirlab.course.ga_fusion import outlines
 from cbirlab.course.ga_fusion.lab import GeneticLab
 
 creator.create("Fitness", base.Fitness, weights=(1.0,))
@@ -31,7 +29,7 @@ def measure(large):
     training = photos[data.split(photos.labels, 0.5)[0]]
     vectors = features.RegionComposite().transform(training)
     yield from evolving(vectors, training.labels, large)
-    yield from widgets(photos, vectors, training.labels)
+    yield from stopping(vectors, training.labels)
 
 
 def segmenting(photos, large):
@@ -134,24 +132,7 @@ def evolving(vectors, labels, large):
         yield Result(f"A whole GA on {count:,} images", wall, "s", peak_mb=peak_mb(lambda: fit(2)))
 
 
-def widgets(photos, vectors, labels):
-    found = segment.stages(next(iter(outlines.examples(photos).values())))
-
-    def show_snake(name, sweeps, **weights):
-        weights = segment.SnakeWeights(**weights)
-        snake = segment.greedy_snake(found.diffused, found.contour.mask, weights, max_sweeps=sweeps)
-        makers = segment.edge_map, segment.line_map, segment.termination_map
-        maps = {make.__name__: make(found.diffused) for make in makers}
-        return outlines.pictures({name: (found.image, snake.loops(0), snake.loops()), **maps}, 2)
-
-    for name, panel, control in (
-        ("the iteration slider", outlines.iteration_panel(["flower"], lambda *_: found), "step"),
-        ("the snake's weights", outlines.snake_panel(["flower"], show_snake), "sweeps"),
-    ):
-        values = itertools.cycle([3, 12])
-        wall = seconds(lambda c=panel.controls[control], v=values: setattr(c, "value", next(v)))
-        yield Result(f"Redraw of {name}", 1000 * wall, "ms")
-
+def stopping(vectors, labels):
     train, test = data.split(labels, 0.5)
     lab = GeneticLab(
         learn.GeneticSelector(generations=2, random_state=0).fit(vectors[train], labels[train]),

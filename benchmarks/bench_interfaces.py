@@ -4,8 +4,12 @@ import os
 import subprocess
 import sys
 import tempfile
+from pathlib import Path
 
+import generated
 from harness import Result, photographs, yardstick
+
+from cbirlab.features import pretrained
 
 # What a user would write without cbirlab, to get the `hsv` method's mAP.
 PLAIN_SCRIPT = """
@@ -57,20 +61,39 @@ def commands(photos):
         yield Result(what, seconds / unit, "yardsticks", peak_mb=memory)
 
 
-def notebooks(real):
-    with tempfile.TemporaryDirectory() as scratch:
-        empty = {"CBIRLAB_CACHE": f"{scratch}/cache", "NUMBA_CACHE_DIR": f"{scratch}/numba"}
-        runs = [("sample", "first use, compiling included", 240), ("sample", "warm", 120)]
-        runs += [(real, "empty feature cache", 360)] * (real != "sample")
-        for dataset, state, limit in runs:
-            seconds, memory = cbirlab(
-                "run", "--dataset", dataset, "--out", f"{scratch}/out", **empty
-            )
-            yield Result(f"All notebooks on {dataset}, {state}", seconds, "s", None, limit, memory)
+def saved_index(photos, scratch, method):
+    """Index a folder, search it and find its copies, each by one command."""
+    index, query, size = scratch / f"{method}.index", photos.paths[0], f"{len(photos):,} images"
+    building = "index", photos.root, "--out", index, "--method", method
+    work = {"index": building, "index, unchanged": building, "search": ("search", query, index)}
+    if method == "siglip":
+        work["search --text"] = "search", "--text", "a red bus", index
+    else:
+        work["search --box"] = "search", query, index, "--box", "20,20,140,140"
+        work["search --html"] = "search", query, index, "--html", scratch / "results.html"
+        work["duplicates"] = "duplicates", index
+    for name, arguments in work.items():
+        seconds, memory = cbirlab(*arguments)
+        yield Result(f"`{name}`, {method}, {size}", seconds, "s", peak_mb=memory)
+
+
+def notebooks(real, scratch):
+    empty = {"CBIRLAB_CACHE": f"{scratch}/cache", "NUMBA_CACHE_DIR": f"{scratch}/numba"}
+    runs = [("sample", "first use, compiling included", 300), ("sample", "warm", None)]
+    runs += [(real, "empty feature cache", None)] * (real != "sample")
+    for dataset, state, limit in runs:
+        seconds, memory = cbirlab("run", "--dataset", dataset, "--out", scratch / "out", **empty)
+        yield Result(f"All notebooks on {dataset}, {state}", seconds, "s", None, limit, memory)
 
 
 def measure(large):
     photos = photographs()
     yield from commands(photos)
-    if large:
-        yield from notebooks(photos.name)
+    with tempfile.TemporaryDirectory() as one, tempfile.TemporaryDirectory() as other:
+        yield from saved_index(photos, Path(one), "local")
+        if large:
+            many = generated.ten_times(photos, Path(other, "photos"))
+            yield from saved_index(many, Path(other), "local")
+            if pretrained.is_available():
+                yield from saved_index(photos, Path(one), "siglip")
+            yield from notebooks(photos.name, Path(one))

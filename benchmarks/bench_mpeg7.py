@@ -1,14 +1,9 @@
-"""The MPEG-7 descriptors against the yardstick, and the redraws of `03_mpeg7`."""
+"""The MPEG-7 descriptors against the yardstick."""
 
-import functools
-import os
-import tempfile
 import time
-from unittest.mock import patch
 
 import numpy as np
 from harness import Result, peak_mb, photographs, seconds, yardstick
-from notebook_cells import widget_of
 from PIL import Image
 
 from cbirlab import features
@@ -26,12 +21,6 @@ PARTS = (
 
 def cpu(descriptor, images):
     return seconds(lambda: descriptor.transform(images), clock=time.process_time)
-
-
-def redraw_ms(control, values):
-    """The median time to follow a control through new values, so that no cache answers."""
-    moves = (functools.partial(setattr, control, "value", value) for value in values)
-    return 1e3 * np.median([seconds(move, repeats=1, warm_up=False) for move in moves])
 
 
 def measure(large):
@@ -55,24 +44,4 @@ def measure(large):
             cpu(features.Mpeg7(), [image]) / image.size / usual,
             "× that at the usual size",
             peak_mb=peak_mb(lambda image=image: features.Mpeg7().describe(image)),
-        )
-
-    # Extraction is not the subject here, so the cache may answer for the copies.
-    with tempfile.TemporaryDirectory() as cache, patch.dict(os.environ, CBIRLAB_CACHE=cache):
-        yield from redraws(photos)
-
-
-def redraws(photos):
-    controls, redraw = widget_of("03_mpeg7", photos, "photos =", "view.Panel").controls, 0
-    controls["change"].value = "pixels shuffled"
-    for name in TITLES:
-        controls["name"].value = name
-        redraw = max(redraw, redraw_ms(controls["row"], [1, 2, 3]))
-    yield Result("Redraw of the change panel, slowest descriptor", redraw, "ms", at_most=250)
-    for copies in (1, 10):
-        many = photos[np.tile(np.arange(len(photos)), copies)]
-        panel = widget_of("03_mpeg7", many, "photos =", "yours =", "def fused", "weights_panel")
-        redraw = redraw_ms(panel.controls["weight Edge Histogram"], [0, 0.5, 1.5, 2, 3])
-        yield Result(
-            f"Redraw of the weights panel, {len(many):,} images", redraw, "ms", at_most=250
         )

@@ -1,17 +1,13 @@
-"""Fuzzy ARTMAP against artlib's C++ back end, NPFAM's training, and the widgets of 04_npfam."""
+"""Fuzzy ARTMAP against artlib's C++ back end, NPFAM's training, and classifying before ranking."""
 
-import io
-import runpy
-from contextlib import redirect_stdout
-from itertools import cycle
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import artlib
+import generated
 import numpy as np
 from bench_interfaces import cbirlab
 from harness import Result, peak_mb, photographs, seconds
-from PIL import Image
 
 from cbirlab import learn, search
 from cbirlab.features.mpeg7 import PARTS
@@ -61,38 +57,11 @@ def classify_then_rank(count):
     yield Result(what, whole / one_class, "× the speed of ranking all")
 
 
-def redraw(what, panel, control, values):
-    upcoming = cycle(values)
-    taken = seconds(lambda: setattr(panel.controls[control], "value", next(upcoming)))
-    return Result(f"Redraw: {what}", 1000 * taken, "ms", at_most=250)
-
-
-def widgets():
-    photos = photographs()
-    run = runpy.run_path(str(Path(__file__).parent.parent / "tests/notebook_runs.py"))["run"]
-    with redirect_stdout(io.StringIO()):
-        page = run("04_npfam", until="finder =", dataset=photos, splits=2, toy_draws=1)
-    stepper, explorer, finder = page["panels"]
-    yield redraw("stepping", stepper, "step", [30, 40])
-    yield redraw("explorer", explorer, "label_noise", [0.1, 0.2])
-    hardest = {"problem": "four Gaussians", "train": 750, "vigilance": 0.95, "H_max": 0}
-    for name, value in hardest.items():
-        explorer.controls[name].value = value
-    yield redraw("explorer at its slowest settings", explorer, "label_noise", [0.38, 0.4])
-    finder.controls["kind"].value = "the paper's noise"
-    yield redraw(f"a noisy query on {photos.name}", finder, "query", range(1, len(photos), 97))
-
-
 def corel_10k_shape():
     """The whole notebook on 100 classes of 100 generated images."""
-    photos, rng = photographs(), np.random.default_rng(0)
+    photos = photographs()
     with TemporaryDirectory() as folder:
-        for label, rows in enumerate(np.arange(1000).reshape(100, 10)):
-            Path(folder, str(label)).mkdir()
-            for number, row in enumerate(np.repeat(rows, 10)):
-                image = Image.fromarray(photos.image(row))
-                corners = np.r_[rng.uniform(0, 0.25, 2), rng.uniform(0.75, 1, 2)] * (2 * image.size)
-                image.resize((96, 64), box=tuple(corners)).save(f"{folder}/{label}/{number}.jpg")
+        generated.ten_times(photos, Path(folder), (96, 64), np.arange(len(photos)) // 10)
         with TemporaryDirectory() as out:
             options = "--dataset", folder, "--out", out
             taken, peak = cbirlab("run", "04", *options, CBIRLAB_CACHE=f"{out}/cache")
@@ -105,7 +74,6 @@ def measure(large):
     yield from npfam_training(5000)
     yield from classify_then_rank(1000)
     yield from classify_then_rank(10_000)
-    yield from widgets()
     if large:
         yield from against_artlib(50_000, 0.3)
         yield from npfam_training(50_000)

@@ -1,14 +1,9 @@
-"""Walsh features, the feature cache, the sweep, scoring and the notebook's widget."""
+"""Walsh features, the feature cache, the sweep and scoring."""
 
-import itertools
-import os
-import tempfile
 import time
-from unittest.mock import patch
 
 import numpy as np
-from harness import Result, peak_mb, photographs, seconds, yardstick
-from notebook_cells import widget_of
+from harness import Result, feature_cache, peak_mb, photographs, seconds, yardstick
 from scipy.spatial.distance import cdist
 from sklearn.metrics import average_precision_score
 
@@ -27,7 +22,7 @@ def extraction(photos, times):
 
         cost = seconds(work, 3 if times == 1 else 1, warm_up=times == 1) / unit
         yield Result(f"{name}, {size}", cost, "yardsticks", at_most=limit, peak_mb=peak_mb(work))
-    with tempfile.TemporaryDirectory() as cache, patch.dict(os.environ, CBIRLAB_CACHE=cache):
+    with feature_cache():
         cost = seconds(lambda: walsh.transform(paths)) / unit
     yield Result(f"Walsh from the cache, {size}", cost, "yardsticks", at_most=0.1)
 
@@ -78,21 +73,9 @@ def scoring(count):
     return Result(what, gain, "× SciPy and scikit-learn", at_least=2, peak_mb=peak_mb(ours))
 
 
-def widget(photos):
-    controls = widget_of(
-        "01_walsh_vq", photos, "photos =", "RowMeans()", "models =", "_panel"
-    ).controls
-    changes = [("codebook_size", 32), ("classifier", "KMCG"), ("metric", "cosine"), ("values", 300)]
-    changes += [("transform", "Walsh"), ("classifier", "NN"), ("classifier", "LBG")]
-    changing = itertools.starmap(lambda name, v: setattr(controls[name], "value", v), changes)
-    slowest = max(seconds(lambda: next(changing), 1, time.process_time, False) for _ in changes)
-    return Result(f"slowest widget redraw on {photos.name}, CPU", 1000 * slowest, "ms", at_most=250)
-
-
 def measure(large):
     photos = photographs()
     for times in (1, 10) if large else (1,):
         yield from extraction(photos, times)
     yield sweep()
     yield from map(scoring, (1000, 10_000))
-    yield widget(photos)

@@ -26,6 +26,22 @@ def small_images(folder, rows, size=(128, 96)):
     map_in_threads(write, rows)
 
 
+def ten_times(photos, folder, size=None, classes=None):
+    """Ten random crops of each photograph, in its own class or in that which `classes` gives."""
+    classes = photos.labels if classes is None else classes
+
+    def write(row):
+        rng, image = np.random.default_rng(row), Image.fromarray(photos.image(row))
+        (folder / str(classes[row])).mkdir(parents=True, exist_ok=True)
+        for number in range(10):
+            corners = np.r_[rng.uniform(0, 0.25, 2), rng.uniform(0.75, 1, 2)] * (2 * image.size)
+            crop = image.resize(size or image.size, box=tuple(corners))
+            crop.save(folder / str(classes[row]) / f"{row}-{number}.jpg")
+
+    map_in_threads(write, range(len(photos)))
+    return data.load(folder)
+
+
 def camera_image(path, photos, seed=0):
     """A 4000×3000 JPEG of quality 92: a mosaic of photographs, with sensor-like noise."""
     rng, mosaic = np.random.default_rng(seed), Image.new("RGB", (4000, 3000))

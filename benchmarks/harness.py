@@ -1,9 +1,12 @@
 """Timing shared by the benchmarks: every figure is a ratio of two things timed in one run."""
 
 import os
+import tempfile
 import time
 import tracemalloc
+from contextlib import contextmanager
 from dataclasses import dataclass
+from unittest.mock import patch
 
 import numpy as np
 from PIL import Image
@@ -56,6 +59,13 @@ def peak_mb(work):
         return tracemalloc.get_traced_memory()[1] / 1e6
     finally:
         tracemalloc.stop()
+
+
+@contextmanager
+def feature_cache():
+    """A cache that starts empty, where the cache is the subject or extraction is not."""
+    with tempfile.TemporaryDirectory() as folder, patch.dict(os.environ, CBIRLAB_CACHE=folder):
+        yield
 
 
 def photographs(name="wang"):

@@ -40,7 +40,8 @@ def two_views(
     images: Sequence[np.ndarray], found: Sequence[Keypoints], again: np.ndarray, title: str
 ) -> Figure:
     """Two views with their keypoints, and the patches of some (n, 2) pairs that are in both."""
-    figure, axes = new_figure(1, 3, (9.6, 3.3), width_ratios=[1, 1, 0.75])
+    figure, axes = new_figure(1, 3, (9.6, 3.3), None, width_ratios=[1, 1, 0.75])
+    figure.subplots_adjust(0.005, 0.01, 0.995, 0.915, 0.03)
     chosen = again[np.argsort(-found[0].sizes[again[:, 0]], kind="stable")]
     for side, ax in enumerate(axes[:2]):
         ax.imshow(images[side], extent=(0, found[side].frame[0], found[side].frame[1], 0))

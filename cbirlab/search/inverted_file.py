@@ -51,9 +51,9 @@ def cell_centres(
         before, cells = cells, assign(training, centres)
         if np.array_equal(before, cells):
             break
-        order = np.argsort(cells, kind="stable")
-        members = np.split(order, np.flatnonzero(np.diff(cells[order])) + 1)
-        centres = np.array([training[rows].mean(axis=0) for rows in members])
+        sizes = np.bincount(cells)
+        sums = np.column_stack([np.bincount(cells, column) for column in training.T])
+        centres = (sums[sizes > 0] / sizes[sizes > 0, None]).astype(np.result_type(training, 0.0))
     return centres
 
 

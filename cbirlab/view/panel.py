@@ -4,9 +4,11 @@
 and sets the value of an `Image` or `HTML` widget instead.
 """
 
+import gc
 import json
 import uuid
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import ipywidgets
@@ -124,11 +126,8 @@ class Panel(Widget):
         self._drawing = True
         self._results.mark_outdated()
         try:
-            # `draw` may itself move a control; the picture is then made again.
-            while self._wanted:
-                self._wanted = False
-                drawn = self.draw(**{name: own.value for name, own in self.controls.items()})
-            self._show(drawn if isinstance(drawn, tuple) else (drawn,))
+            with _garbage_kept_young():
+                self._show(self._drawn())
         except BaseException as error:
             self._show(())
             expected = isinstance(error, CbirlabError)
@@ -142,12 +141,36 @@ class Panel(Widget):
             self._results.mark_current()
             self._drawing = False
 
+    def _drawn(self) -> tuple[Drawing, ...]:
+        # `draw` may itself move a control; the picture is then made again.
+        while self._wanted:
+            self._wanted = False
+            drawn = self.draw(**{name: own.value for name, own in self.controls.items()})
+        return drawn if isinstance(drawn, tuple) else (drawn,)
+
     def _show(self, parts: tuple[Drawing, ...]) -> None:
         figure = next((part for part in parts if isinstance(part, Figure)), None)
         self.image.value = b"" if figure is None else render(figure, quick=True)
         self.image.layout.display = "none" if figure is None else "block"
         self.text.value = "<br>".join(for_html(part) for part in parts if isinstance(part, str))
         self.gallery.value = "".join(part.html for part in parts if isinstance(part, Gallery))
+
+
+@contextmanager
+def _garbage_kept_young() -> Iterator[None]:
+    """Collect what a redraw leaves behind once it is over.
+
+    A figure that lived through a collection would count as old. After about ten of those, Python
+    goes through every object of the session, which stalls a redraw for a quarter of a second.
+    """
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.collect(1)
+            gc.enable()
 
 
 def settings_html(controls: Sequence[Any]) -> str:

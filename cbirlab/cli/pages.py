@@ -16,7 +16,7 @@ from urllib.parse import quote, urlsplit
 
 import nbformat
 
-from cbirlab._support import files
+from cbirlab._support import files, folders
 from cbirlab.cli import markup, record
 from cbirlab.cli.notebooks import manual, strip_session, title_of
 from cbirlab.cli.stills import add_stills
@@ -64,6 +64,7 @@ def write_report(out: Path) -> Path | None:
     # Where each source of the project stands in the report.
     places = {f"notebooks/{name}.ipynb": f"{name}.html" for name in published}
     places |= {name: f"manual/{name[len('docs/') : -len('.md')]}.html" for name in texts}
+    places |= _copy_recorded(out, "\n".join(texts.values()))
     notebooks = {f"{run['name']}.html": run["heading"] for run in runs}
     menus = {"Notebooks": notebooks, "Manual": {places[n]: title_of(t) for n, t in texts.items()}}
 
@@ -92,6 +93,17 @@ def write_report(out: Path) -> Path | None:
         record=json.dumps({run["name"]: run["run"] for run in runs}, indent=1),
     )
     return out / INDEX
+
+
+def _copy_recorded(out: Path, manual_text: str) -> dict[str, str]:
+    """Copy the recorded charts and tables that the manual links to, and say where each now is."""
+    places = {}
+    for name, kind in set(re.findall(r"\.\./figures/(\w+/\w+\.(csv|png))\)", manual_text)):
+        place, content = f"manual/recorded/{name}", (folders.shipped("figures") / name).read_bytes()
+        if files.is_replaceable(out / place, kind, content):
+            files.save(out / place, content, kind)
+        places[f"figures/{name}"] = place
+    return places
 
 
 def _links(source: str, places: Mapping[str, str]) -> markup.Links:

@@ -51,6 +51,8 @@ def test_a_report_that_is_moved_keeps_every_link_and_names_no_folder(photos, tmp
     index, page = ((moved / name).read_text("utf-8") for name in ("index.html", "mine.html"))
     assert '<img src="figures/00_map.png"' in index and "A &lt;title&gt;" in index
     assert "rules" in index and 'href="manual/evaluation.html"><code>' in page
+    walsh = (moved / "manual/methods/walsh-vq.html").read_text("utf-8")
+    assert '<img src="../recorded/wang/01_accuracy.png"' in walsh
     still = page[page.index("Size: 0") : page.index("A still picture")]
     assert all(part in still for part in ("Kind: b", "0 &lt;b&gt;", "data:image/png;base64,iVBOR"))
 

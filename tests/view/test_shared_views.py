@@ -1,5 +1,7 @@
 import csv
+import gc
 import io
+import weakref
 
 import numpy as np
 import pandas as pd
@@ -105,6 +107,19 @@ def test_a_panel_keeps_nothing_of_a_result_that_it_could_not_replace():
         "ValueError" in panel.text.value
         and not panel.gallery.value + bytes(panel.image.value).hex()
     )
+
+
+def test_a_redraw_leaves_no_figure_for_a_full_collection_to_find():
+    figures = weakref.WeakSet()
+
+    def draw(level):
+        figure = view.bars(pd.DataFrame({"mean": [level]}), "mAP")
+        figures.add(figure)
+        return figure
+
+    panel = view.Panel(draw, level=view.slider("Level", 0, 3, 1))
+    panel.controls["level"].value = 2
+    assert panel.image.value and not figures and gc.isenabled()
 
 
 def test_a_change_during_drawing_gets_its_own_picture():

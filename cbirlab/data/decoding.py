@@ -8,6 +8,7 @@ import os
 import warnings
 from contextlib import suppress
 from numbers import Integral
+from pathlib import PurePath
 from typing import IO, Any
 
 import numpy as np
@@ -17,7 +18,14 @@ from cbirlab._support.checks import CbirlabError
 from cbirlab.data import formats, memory
 from cbirlab.data.jpeg import with_end_marker
 from cbirlab.data.pixels import MAX_PIXELS, check_size, reduction, to_eight_bits, to_rgb_array
+from cbirlab.data.plain import read_plain
 
+# `os.PathLike` is slow to test for, so the usual kinds go first.
+_PATH = (str, PurePath, os.PathLike)
+_READING = os.O_RDONLY | getattr(os, "O_BINARY", 0)
+_BYTE = np.dtype(np.uint8)
+# Each piece that a decoder is given costs two waits for the interpreter lock.
+_PIECE_OF_JPEG = 2**23
 _TOO_LARGE = f"it has more than {MAX_PIXELS // 10**6} megapixels, the limit; save a smaller copy"
 
 # Pillow's own limit, which is process-wide, would refuse what a 200-megapixel phone takes.
@@ -51,15 +59,22 @@ def read_image(path: str | os.PathLike[str] | IO[bytes], min_side: int | None = 
     as its shorter side stays at least that many pixels, which makes a JPEG much faster to decode.
     """
     _check_min_side(min_side)
-    if not isinstance(path, str | os.PathLike):
+    if not isinstance(path, _PATH):
         if isinstance(path, io.TextIOBase) or not hasattr(path, "read"):
             raise CbirlabError(f"Expected a path or a file opened with 'rb', not {path!r:.60}.")
         stream = path if path.seekable() else io.BytesIO(path.read())
         return _decode(stream, str(getattr(path, "name", "the image")), min_side)
     name = os.path.expanduser(path)
     try:
-        with open(name, "rb") as file:
-            return _decode(file, name, min_side)
+        # `open` makes several more calls to the system, and waits for the lock after each.
+        handle = os.open(name, _READING)
+        try:
+            if (pixels := read_plain(handle, min_side)) is not None:
+                return pixels
+            with open(name, "rb", opener=lambda *_: os.dup(handle)) as file:
+                return _decode(file, name, min_side)
+        finally:
+            os.close(handle)
     except OSError as error:
         raise UnreadableImage(name, describe_os_error(error)) from error
 
@@ -70,7 +85,13 @@ def as_rgb(image: Any, min_side: int | None = None) -> np.ndarray:
     An array is (H, W), or has 1 to 4 channels last: grey or RGB, with or without alpha. Floats run
     from 0 to 1, uint16 is read as in a 16-bit file, and other integers run from 0 to 255.
     """
-    if isinstance(image, str | os.PathLike) or hasattr(image, "read"):
+    # Every step of a descriptor asks again, so an array that is ready is told first.
+    if type(image) is np.ndarray and image.dtype is _BYTE and image.ndim == 3:
+        height, width, channels = image.shape
+        stays = min_side is None or (type(min_side) is int and min(height, width) < 2 * min_side)
+        if stays and channels == 3 and height and width and image.flags.carray:
+            return image
+    if isinstance(image, _PATH) or hasattr(image, "read"):
         return read_image(image, min_side)
     if isinstance(image, bytes | bytearray | memoryview):
         return read_image(io.BytesIO(image), min_side)
@@ -162,6 +183,7 @@ def _jpeg_pixels(image: Image.Image, min_side: int | None) -> np.ndarray:
     coefficients = 6 * image.width * image.height if image.info.get("progressive") else 0
     if min_side:
         image.draft(None, (min_side, min_side))
+    image.decodermaxblock = _PIECE_OF_JPEG  # type: ignore[attr-defined]
     memory.reserve(coefficients + image.width * image.height * memory.BYTES_PER_PIXEL)
     return to_rgb_array(image, min_side)
 
@@ -192,7 +214,7 @@ def _why_unidentified(file: IO[bytes]) -> str:
 
 
 def _check_min_side(min_side: int | None) -> None:
-    if min_side is not None and not (isinstance(min_side, Integral) and int(min_side) >= 1):
+    if min_side is not None and not (isinstance(min_side, (int, Integral)) and min_side >= 1):
         raise CbirlabError(f"min_side is a whole number of pixels or None, not {min_side!r}.")
 
 

@@ -13,6 +13,7 @@ ALLOWANCE = 1_200_000_000
 # Pillow's own copy of a picture, one converted copy and the array made from it.
 BYTES_PER_PIXEL = 12
 _TOO_SMALL_TO_COUNT = 16_000_000
+UNCOUNTED_PIXELS = _TOO_SMALL_TO_COUNT // BYTES_PER_PIXEL
 
 _this_thread = threading.local()
 

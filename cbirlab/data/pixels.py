@@ -9,6 +9,7 @@ import numpy as np
 from PIL import ExifTags, Image
 
 MAX_PIXELS = 250_000_000
+_PIXELS_IN_A_BAND = 2**18
 
 # What undoes each EXIF orientation; 1 is upright already.
 _UPRIGHT = {
@@ -44,8 +45,24 @@ def to_rgb_array(image: Image.Image, min_side: int | None = None) -> np.ndarray:
     if image.mode in ("LA", "RGBA"):
         colours = _in_srgb(image.convert(image.mode[:-1]), profile)
         white = Image.new("RGB", image.size, "white")
-        return np.array(Image.composite(colours, white, image.getchannel("A")))
-    return np.array(_in_srgb(image, profile))
+        return to_array(Image.composite(colours, white, image.getchannel("A")))
+    return to_array(_in_srgb(image, profile))
+
+
+def to_array(image: Image.Image) -> np.ndarray:
+    """`np.array` of an RGB image, which would keep the interpreter lock for three whole copies."""
+    width, height = image.size
+    pixels = np.empty((height, width, 3), np.uint8)
+    # Pillow keeps four bytes a pixel. It pastes a band at a time into memory that NumPy can see.
+    rows = min(height, -(-_PIXELS_IN_A_BAND // width))
+    band = np.empty((rows * width, 4), np.uint8)
+    canvas = Image.core.map_buffer(band, (width, rows), "raw", 0, ("RGBX", 0, 1))
+    for top in range(0, height, rows):
+        canvas.paste(image.im, (0, -top, width, height - top))
+        target = pixels[top : top + rows].reshape(-1, 3)
+        # A plain assignment would loop over the three channels innermost, which is far slower.
+        np.positive(band[: len(target), :3], out=target, order="F")
+    return pixels
 
 
 def reduction(size: tuple[int, ...], min_side: int | None) -> int:

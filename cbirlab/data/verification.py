@@ -42,8 +42,8 @@ def without_unreadable(photos: Collection) -> Collection:
 
 def _fault_of(path: Path) -> str | None:
     try:
-        # At an eighth of its size a JPEG is still parsed to its last byte.
-        read_image(path, min_side=1)
+        # A reduced JPEG is still parsed to its last byte. A small one is quickest read whole.
+        read_image(path, min_side=256)
     except UnreadableImage as error:
         return error.reason
     return None
@@ -51,6 +51,6 @@ def _fault_of(path: Path) -> str | None:
 
 @functools.cache
 def _reader_version() -> str:
-    names = ("formats", "decoding", "jpeg", "jpeg_xl", "raw", "tiff", "pixels")
+    names = ("formats", "decoding", "jpeg", "plain", "jpeg_xl", "raw", "tiff", "pixels")
     files = [Path(__file__).with_name(f"{name}.py") for name in names]
     return PIL.__version__ + "".join(file.read_text(encoding="utf-8") for file in files)

@@ -15,7 +15,7 @@ from cbirlab._support import cache_space
 from cbirlab._support.folders import cache_folder, caching_is_on
 from cbirlab._support.identity import FileKey
 
-_KEYS_PER_QUERY = 500
+_KEYS_PER_QUERY, _ROWS_PER_INSERT = 500, 200
 _PASSING_TROUBLE = {
     sqlite3.SQLITE_BUSY,
     sqlite3.SQLITE_LOCKED,
@@ -63,7 +63,12 @@ class FileCache:
         rows = [(*key, _checksum(key, value), value) for key, value in entries if key.stamp]
         if self.enabled and rows:
             with self._shrugging_off_trouble(), self._connect() as database, database:
-                database.executemany("INSERT OR REPLACE INTO entries VALUES (?, ?, ?, ?)", rows)
+                # `executemany` would wait for the interpreter lock several times a row.
+                for start in range(0, len(rows), _ROWS_PER_INSERT):
+                    some = rows[start : start + _ROWS_PER_INSERT]
+                    places = ",".join(["(?, ?, ?, ?)"] * len(some))
+                    fields = [field for row in some for field in row]
+                    database.execute(f"INSERT OR REPLACE INTO entries VALUES {places}", fields)
             # Half-empty pages can double what a row takes.
             cache_space.note_growth(2 * sum(len(row[0]) + len(row[-1]) + 64 for row in rows))
 

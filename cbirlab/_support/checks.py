@@ -25,7 +25,8 @@ def require_choice(what: str, value: object, choices: Collection[object]) -> Non
 
 def require_count(what: str, value: object, least: int = 1) -> int:
     """A setting as a whole number of at least `least`, or a refusal."""
-    if not isinstance(value, Integral) or int(value) < least:
+    # `int` is told at once, and `Integral` is slow for a check that every image passes.
+    if not isinstance(value, (int, Integral)) or int(value) < least:
         raise CbirlabError(f"{what} must be a whole number from {least} up, not {value!r}.")
     return int(value)
 

@@ -6,6 +6,7 @@ standard library's pool. Extraction, which may go to a cluster, uses joblib.
 
 import functools
 import os
+import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
@@ -36,7 +37,8 @@ def thread_count() -> int:
 
 
 @functools.cache
-def _thread_pools() -> Any:
+def _thread_pools(scipy_is_loaded: bool) -> Any:
+    """The pools of NumPy's BLAS and, once it is there, of SciPy's, which compiled loops use."""
     import numpy  # noqa: F401  The controller finds only libraries that are loaded.
     from threadpoolctl import ThreadpoolController
 
@@ -51,7 +53,7 @@ def single_threaded_blas() -> Iterator[None]:
         yield
         return
     try:
-        with _thread_pools().limit(limits=1, user_api="blas"):
+        with _thread_pools("scipy.linalg" in sys.modules).limit(limits=1, user_api="blas"):
             yield
     finally:
         _blas_is_limited.release()

@@ -39,7 +39,7 @@ class Descriptor(HasSettings):
 
     def describe_batch(self, images: list[np.ndarray]) -> list[ArrayLike]:
         """The vectors of `batch_size` images at most; override where batching is faster."""
-        return [self.describe(image) for image in images]
+        return [*map(self.describe, images)]
 
     @property
     def batch_size(self) -> int:

@@ -15,10 +15,10 @@ from typing import Any
 import numpy as np
 
 from cbirlab._support.checks import CbirlabError, require_choice
+from cbirlab.data.decoding import as_rgb
 from cbirlab.distances.metrics import read_only
 from cbirlab.features.base import Descriptor
-from cbirlab.features.dct_kernels import count_in_bins, to_ycbcr, transform_blocks
-from cbirlab.features.pixels import rgb_rows
+from cbirlab.features.dct_kernels import bin_moments, shares_in_bins, transform_blocks
 from cbirlab.features.working_size import PAPERS_PIXELS, decoding_side, reduced
 
 BLOCK = 8
@@ -43,15 +43,13 @@ def block_coefficients(image: np.ndarray) -> np.ndarray:
     >>> block_coefficients(np.full((8, 8, 3), 138, np.uint8))[0].ravel().round(3)
     array([80.,  0.,  0.,  0.], dtype=float32)
     """
-    rows = rgb_rows(image)
-    height, width = len(rows), rows.shape[1] // 3
-    if min(height, width) < BLOCK:
+    image = as_rgb(image)
+    height, width, _ = image.shape
+    if height < BLOCK or width < BLOCK:
         short = (0, max(0, BLOCK - height)), (0, max(0, BLOCK - width)), (0, 0)
-        return block_coefficients(np.pad(rows.reshape(height, width, 3), short, "edge"))
+        return block_coefficients(np.pad(image, short, "edge"))
     coefficients = np.empty((3, 4, height // BLOCK, width // BLOCK), np.float32)
-    transform_blocks(rows, coefficients)
-    to_ycbcr(coefficients.reshape(3, -1))
-    coefficients[0, 0] -= 128 * BLOCK
+    transform_blocks(image.reshape(height, -1), coefficients)
     return coefficients
 
 
@@ -74,12 +72,18 @@ def coefficient_histograms(
     coefficients: np.ndarray, bins: int = 32, spacing: str = "uniform"
 ) -> np.ndarray:
     """P(b), the share of blocks in each bin, from `block_coefficients`: (planes, 4, bins)."""
-    if not isinstance(bins, Integral) or not 2 <= bins <= _MOST_BINS:
+    if not isinstance(bins, (int, Integral)) or not 2 <= bins <= _MOST_BINS:
         raise CbirlabError(f"bins is a whole number from 2 to {_MOST_BINS}, not {bins!r}.")
     require_choice("spacing", spacing, SPACINGS)
-    values = coefficients.reshape(4 * len(coefficients), -1)
-    edges = (bin_edges(bins, spacing) - _ROUNDING).astype(np.float32).reshape(12, -1)
-    return count_in_bins(values, edges).reshape(-1, 4, bins) / values.shape[1]
+    shares = np.zeros((len(coefficients), 4, bins))
+    values = coefficients.reshape(len(coefficients), 4, -1)
+    shares_in_bins(values, _lowered_edges(bins, spacing), shares)
+    return shares
+
+
+@functools.lru_cache(32)
+def _lowered_edges(bins: int, spacing: str) -> np.ndarray:
+    return (bin_edges(bins, spacing) - _ROUNDING).astype(np.float32)
 
 
 def moments(histograms: np.ndarray) -> np.ndarray:
@@ -88,10 +92,9 @@ def moments(histograms: np.ndarray) -> np.ndarray:
     >>> moments(np.array([0.5, 0, 0.5]))
     array([1., 1.])
     """
-    bins = np.arange(histograms.shape[-1], dtype=float)
-    mean = histograms @ bins
-    variance = (histograms * (bins - mean[..., None]) ** 2).sum(axis=-1)
-    return np.stack([mean, np.sqrt(variance)], axis=-1)
+    found = np.empty((*histograms.shape[:-1], 2))
+    bin_moments(np.asarray(histograms, float).ravel(), histograms.shape[-1], found.ravel())
+    return found
 
 
 def dct_histogram(

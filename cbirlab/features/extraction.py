@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 from cbirlab import data
 from cbirlab._support.cache import FileCache
 from cbirlab._support.checks import CbirlabError
+from cbirlab._support.folders import caching_is_on
 from cbirlab._support.identity import file_key
 from cbirlab._support.progress import progress_bar
 from cbirlab._support.threads import blocks, single_threaded_blas, thread_count
@@ -26,6 +27,7 @@ Outcome = np.ndarray | str
 
 _IMAGES_PER_TASK = 32
 _IMAGES_PER_LOOKUP = 2048
+_KEPT_BYTES = 2**23
 
 
 class Describes(Protocol):
@@ -101,7 +103,7 @@ def extract_batches(
     files = [row for row, source in enumerate(sources) if isinstance(source, str | os.PathLike)]
     label = type(descriptor).__name__
     caches = []
-    if cached and files and (recipe := recipe_of(descriptor)):
+    if cached and files and (journal or caching_is_on()) and (recipe := recipe_of(descriptor)):
         caches = [FileCache(label, recipe), *([journal(recipe)] if journal else [])]
         caches = [cache for cache in caches if cache.enabled]
     keys = {row: file_key(sources[row]) for row in files} if caches else {}
@@ -130,6 +132,9 @@ def extract_batches(
 def _compute(
     descriptor: Describes, sources: Sequence[Any], rows: list[int]
 ) -> Iterator[dict[int, Outcome]]:
+    # Once it has freed a block this large, the C library keeps smaller ones for the next image. It
+    # would otherwise hand them to the system each time, while the thread has the interpreter lock.
+    np.empty(_KEPT_BYTES, np.uint8)
     # Several tasks a thread, so that all finish together even on a few large photographs.
     size = max(descriptor.batch_size, min(_IMAGES_PER_TASK, len(rows) // 16))
     tasks = [{row: sources[row] for row in rows[part]} for part in blocks(len(rows), size)]
@@ -190,24 +195,46 @@ def _outcomes_or_error(descriptor: Describes, task: dict[int, Any]) -> Any:
 @holding_pictures()
 def _describe(descriptor: Describes, task: dict[int, Any]) -> dict[int, Outcome]:
     """Decode and describe some images, holding no more of them than the descriptor wants."""
-    outcomes: dict[int, Outcome] = {}
-    rows = list(task)
-    for part in blocks(len(rows), descriptor.batch_size):
-        images = {}
-        for row in rows[part]:
-            try:
-                images[row] = as_rgb(task[row], min_side=descriptor.min_side)
-            except UnreadableImage as error:
-                outcomes[row] = error.reason
+    faults: dict[int, Outcome] = {}
+    results: dict[int, tuple[np.dtype, bytes]] = {}
+    images: dict[int, np.ndarray] = {}
+    batch_size, min_side, last = descriptor.batch_size, descriptor.min_side, next(reversed(task))
+    for row, source in task.items():
         try:
-            results = descriptor.describe_batch(list(images.values())) if images else []
+            images[row] = as_rgb(source, min_side)
+        except UnreadableImage as error:
+            faults[row] = error.reason
+        if not images or (len(images) < batch_size and row != last):
+            continue
+        try:
+            batch = descriptor.describe_batch([*images.values()])
         except Exception as error:
             error.add_note(f"While describing {', '.join(_name(task[r], r) for r in images)}")
             shorten_for_notebooks(error)
             raise
-        for row, result in zip(images, results, strict=True):
-            outcomes[row] = _checked(result, task[row], row)
-    return outcomes
+        for done, result in zip(images, batch, strict=True):
+            if not (type(result) is np.ndarray and result.ndim == 1 and result.dtype.kind in "if"):
+                result = _checked(result, task[done], done)
+            # A copy, as a function may fill the same array again for the next image.
+            results[done] = result.dtype, result.tobytes()
+        images.clear()
+    return faults | _all_checked(results, task)
+
+
+def _all_checked(
+    results: dict[int, tuple[np.dtype, bytes]], task: dict[int, Any]
+) -> dict[int, np.ndarray]:
+    """`_checked` for each, but at once unless one is wrong: checks keep the interpreter lock."""
+    if len(forms := {(kind, len(values)) for kind, values in results.values()}) == 1:
+        joined = b"".join([values for _, values in results.values()])
+        with np.errstate(over="ignore"):
+            numbers = np.frombuffer(joined, forms.pop()[0]).astype(np.float32)
+        if numbers.size and np.isfinite(numbers).all():
+            return dict(zip(results, numbers.reshape(len(results), -1), strict=True))
+    return {
+        row: _checked(np.frombuffer(values, kind), task[row], row)
+        for row, (kind, values) in results.items()
+    }
 
 
 def _checked(result: ArrayLike, source: Any, row: int) -> np.ndarray:

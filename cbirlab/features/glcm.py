@@ -4,7 +4,9 @@ Haralick, Shanmugam and Dinstein 1973.
 """
 
 import numpy as np
-from skimage.feature import graycomatrix
+from numba import njit
+
+from cbirlab.segment.prepare import as_plane, mask_for, quantised
 
 LEVELS = 16
 TEXTURE_NAMES = tuple(
@@ -20,14 +22,31 @@ def cooccurrences(grey: np.ndarray, mask: np.ndarray) -> np.ndarray:
     `[a, b]` holds the pairs that lead from side a to side b, where 1 is inside, with shape
     (4, 16, 16): one step right, left, up or down; the first pixel's level; the second's.
     """
-    codes = (grey * LEVELS).clip(0, LEVELS - 1).astype(np.uint8)
-    codes += mask.astype(np.uint8) * np.uint8(LEVELS)
-    pairs = graycomatrix(codes, [1], [0, np.pi / 2], 2 * LEVELS)
-    right, down = pairs[:, :, 0, 0], pairs[:, :, 0, 1]
-    directions = np.stack([right, right.T, down.T, down])
-    return directions.reshape(4, 2, LEVELS, 2, LEVELS).transpose(1, 3, 0, 2, 4)
+    grey, counts = as_plane(grey, "grey image"), np.zeros((2, 2, 4, LEVELS, LEVELS), np.int64)
+    _count_pairs(quantised(grey, LEVELS), mask_for(grey, mask), counts)
+    return counts
 
 
+@njit(cache=True, nogil=True)
+def _count_pairs(levels: np.ndarray, mask: np.ndarray, counts: np.ndarray) -> None:
+    height, width = levels.shape
+    right, left, up, down = 0, 1, 2, 3
+    for y in range(height):
+        for x in range(width):
+            side, level = np.uint8(mask[y, x]), levels[y, x]
+            if x + 1 < width:
+                counts[side, np.uint8(mask[y, x + 1]), right, level, levels[y, x + 1]] += 1
+            if y + 1 < height:
+                counts[side, np.uint8(mask[y + 1, x]), down, level, levels[y + 1, x]] += 1
+    for sides in range(4):
+        a, b = sides // 2, sides % 2
+        for m in range(LEVELS):
+            for n in range(LEVELS):
+                counts[b, a, left, n, m] = counts[a, b, right, m, n]
+                counts[b, a, up, n, m] = counts[a, b, down, m, n]
+
+
+@njit(cache=True, nogil=True)
 def texture_measures(counts: np.ndarray) -> np.ndarray:
     """Energy, entropy, contrast and homogeneity of each matrix in (directions, levels, levels).
 
@@ -37,10 +56,20 @@ def texture_measures(counts: np.ndarray) -> np.ndarray:
     >>> texture_measures(np.array([[[0, 1], [1, 0]]])).tolist()  # a chequerboard
     [0.5, 1.0, 1.0, 0.5]
     """
-    totals = counts.sum(axis=(1, 2))
-    shares = counts / np.maximum(totals, 1)[:, None, None]
-    shares[totals == 0, 0, 0] = 1
-    gap = np.abs(np.subtract(*np.indices(counts.shape[1:])))
-    surprise = np.log2(1 / np.where(shares > 0, shares, 1))
-    terms = shares, surprise, gap**2, 1 / (1 + gap)
-    return np.column_stack([(shares * term).sum(axis=(1, 2)) for term in terms]).ravel()
+    directions, levels, _ = counts.shape
+    measures = np.empty(4 * directions)
+    for way in range(directions):
+        total, energy, entropy, contrast, homogeneity = 0, 0.0, 0.0, 0.0, 0.0
+        for m in range(levels):
+            for n in range(levels):
+                total += counts[way, m, n]
+        for m in range(levels):
+            for n in range(levels):
+                share = counts[way, m, n] / total if total else 1.0 * (m + n == 0)
+                energy += share * share
+                entropy += share * np.log2(1 / share) if share else 0.0
+                contrast += share * ((m - n) * (m - n))
+                homogeneity += share / (1 + abs(m - n))
+        for kind, value in enumerate((energy, entropy, contrast, homogeneity)):
+            measures[4 * way + kind] = value
+    return measures

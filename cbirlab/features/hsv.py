@@ -1,7 +1,7 @@
 """The baseline: a colour histogram in hue, saturation and value."""
 
+import operator
 from dataclasses import dataclass
-from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -22,9 +22,13 @@ def hsv_histogram(image: np.ndarray, bins: tuple[int, int, int] = (8, 4, 4)) -> 
     >>> hsv_histogram(np.array([[[255, 0, 0], [0, 0, 255]]], np.uint8), bins=(3, 1, 1))
     array([0.5, 0. , 0.5])
     """
-    if np.shape(bins) != (3,) or not all(isinstance(n, Integral) and 1 <= n <= 64 for n in bins):
+    try:
+        hues, saturations, values = counts = tuple(map(operator.index, bins))
+    except (TypeError, ValueError):
+        counts = (0,)
+    if min(counts) < 1 or max(counts) > 64:
         raise CbirlabError(f"bins takes three counts from 1 to 64, such as (8, 4, 4), not {bins}.")
-    return shares_of(hsv_cells(image, bins), int(np.prod(bins)))
+    return shares_of(_cells(as_rgb(image).ravel(), *counts), hues * saturations * values)
 
 
 def hsv_cells(image: np.ndarray, bins: tuple[int, int, int] = (8, 4, 4)) -> np.ndarray:

@@ -18,9 +18,9 @@ def mean_grey(image: np.ndarray) -> np.ndarray:
     >>> mean_grey(np.array([[[255, 0, 0], [1, 2, 2]]], np.uint8))
     array([[85,  1]], dtype=uint8)
     """
-    rows = rgb_rows(image)
-    grey = np.empty((len(rows), rows.shape[1] // 3), np.uint8)
-    _average_channels(rows.ravel(), grey.ravel())
+    image = as_rgb(image)
+    grey = np.empty(image.shape[:2], np.uint8)
+    _average_channels(image.ravel(), grey.ravel())
     return grey
 
 
@@ -37,13 +37,17 @@ def shares_of(bins: np.ndarray, length: int) -> np.ndarray:
     >>> shares_of(np.array([[0, 2], [2, 2]], np.uint8), 3)
     array([0.25, 0.  , 0.75])
     """
-    return _count(bins.ravel(), length).sum(axis=0) / bins.size
+    shares = np.empty(length)
+    _count(bins.ravel(), shares)
+    return shares
 
 
-@njit(cache=True, nogil=True)
-def _count(bins: np.ndarray, length: int) -> np.ndarray:
+@njit(cache=True, nogil=True, error_model="numpy")
+def _count(bins: np.ndarray, shares: np.ndarray) -> None:
     """Four histograms filled in turn, so that a run of one colour need not wait on one counter."""
-    counts = np.zeros((4, length), np.int64)
+    counts = np.zeros((4, len(shares)), np.int64)
     for pixel in range(len(bins)):
         counts[pixel & 3, np.uint32(bins[pixel])] += 1
-    return counts
+    for own in range(len(shares)):
+        total = counts[0, own] + counts[1, own] + counts[2, own] + counts[3, own]
+        shares[own] = total / len(bins)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from PIL import Image
+from numba import njit
 
 from cbirlab._support.checks import require_choice
 from cbirlab.data.decoding import as_rgb
@@ -58,31 +58,44 @@ def segment_statistics(image: np.ndarray, mask: np.ndarray) -> np.ndarray:
     image = as_rgb(image)
     grey = intensity(image)
     mask = mask_for(grey, mask)
-    picture = Image.fromarray(image)
-    whole, inside = np.reshape(
-        [picture.histogram(), picture.histogram(Image.fromarray(mask))], (2, 3, 256)
-    )
-    pairs = cooccurrences(grey, mask)
-    segments = []
-    for colours, neighbours in (inside, pairs[1, 1]), (whole - inside, pairs[0, 0]):
-        if colours[0].sum() < SMALLEST_SEGMENT:
-            colours, neighbours = whole, pairs.sum(axis=(0, 1))
-        segments.append(np.append(colour_statistics(colours), texture_measures(neighbours)))
-    return np.array(segments)
+    colours, pairs = np.zeros((2, 3, 256), np.int64), cooccurrences(grey, mask)
+    _count_colours(image.ravel(), mask.ravel(), colours)
+    area, values = np.count_nonzero(mask), []
+    for side, size in (1, area), (0, mask.size - area):
+        if size < SMALLEST_SEGMENT:
+            values += colour_statistics(colours.sum(0)), texture_measures(pairs.sum(axis=(0, 1)))
+        else:
+            values += colour_statistics(colours[side]), texture_measures(pairs[side, side])
+    return np.concatenate(values).reshape(2, -1)
 
 
+@njit(cache=True, nogil=True)
+def _count_colours(rgb: np.ndarray, mask: np.ndarray, histograms: np.ndarray) -> None:
+    for pixel in range(len(mask)):
+        for plane in range(3):
+            histograms[np.uint8(mask[pixel]), plane, rgb[3 * pixel + plane]] += 1
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
 def colour_statistics(histograms: np.ndarray) -> np.ndarray:
     """The mean, standard deviation and lower median of each (planes, 256) row, from 0 to 1.
 
     >>> colour_statistics(np.bincount([0, 255])[None]).tolist()
     [0.5, 0.5, 0.0]
     """
-    levels = np.arange(256) / 255
-    sizes = histograms.sum(axis=1)
-    mean = histograms @ levels / sizes
-    variance = (histograms * (levels - mean[:, None]) ** 2).sum(axis=1) / sizes
-    median = levels[(2 * histograms.cumsum(axis=1) >= sizes[:, None]).argmax(axis=1)]
-    return np.column_stack([mean, np.sqrt(variance), median]).ravel()
+    statistics = np.empty(3 * len(histograms))
+    for plane in range(len(histograms)):
+        counts, size, total = histograms[plane], 0, 0
+        for level in range(256):
+            size, total = size + counts[level], total + level * counts[level]
+        mean, variance, so_far, median = total / size, 0.0, 0, 0
+        for level in range(256):
+            variance += counts[level] * (level - mean) * (level - mean) / size
+            so_far += counts[level]
+            median += 2 * so_far < size
+        for kind, value in enumerate((mean, np.sqrt(variance), float(median))):
+            statistics[3 * plane + kind] = value / 255
+    return statistics
 
 
 @dataclass

@@ -10,12 +10,12 @@ from dataclasses import dataclass
 from numbers import Integral
 
 import numpy as np
-from numba import njit
-from PIL import Image
 
 from cbirlab._support.checks import CbirlabError, require_choice
+from cbirlab.data.decoding import as_rgb
+from cbirlab.data.resizing import taps
 from cbirlab.features.base import Descriptor
-from cbirlab.features.pixels import rgb_rows
+from cbirlab.features.walsh_kernels import average_rows, project
 
 SIDE = 256
 
@@ -62,48 +62,34 @@ def wavelet_matrix(p: int, q: int) -> np.ndarray:
     return np.vstack([np.kron(coarse, fine[0]), *local])
 
 
-@functools.cache
-def _transform(wavelet: Wavelet, orthonormal: bool) -> np.ndarray:
-    matrix = (walsh_matrix(SIDE) if wavelet is None else wavelet_matrix(*wavelet)).astype(float)
-    return matrix / np.linalg.norm(matrix, axis=1, keepdims=True) if orthonormal else matrix
-
-
-@njit(cache=True, nogil=True)
-def _row_sums(rows: np.ndarray) -> np.ndarray:
-    sums = np.empty((len(rows), 3), np.float32)
-    for y in range(len(rows)):
-        red = green = blue = 0
-        for x in range(rows.shape[1] // 3):
-            red, green, blue = (
-                red + rows[y, 3 * x],
-                green + rows[y, 3 * x + 1],
-                blue + rows[y, 3 * x + 2],
-            )
-        sums[y, 0], sums[y, 1], sums[y, 2] = red, green, blue
-    return sums
-
-
 def row_means(image: np.ndarray) -> np.ndarray:
     """The mean of each row of R, G and B, resampled bicubically to 256 rows: shape (3, 256)."""
-    rows = rgb_rows(image)
-    means = _row_sums(rows) / (rows.shape[1] // 3)
-    if len(means) != SIDE:
-        means = np.asarray(Image.fromarray(means).resize((3, SIDE), Image.Resampling.BICUBIC))
-    return means.T
+    image, means = as_rgb(image), np.empty((3, SIDE), np.float32)
+    average_rows(image.reshape(len(image), -1), *taps(len(image), SIDE, "bicubic"), means)
+    return means
 
 
 def walsh_vectors(
     means: np.ndarray, size: int = SIDE, wavelet: Wavelet = None, orthonormal: bool = False
 ) -> np.ndarray:
     """From rows of `RowMeans` to feature vectors: the first `size` coefficients of R, G and B."""
-    if not isinstance(size, Integral) or not 1 <= size <= SIDE:
+    if not isinstance(size, (int, Integral)) or not 1 <= size <= SIDE:
         raise CbirlabError(f"size counts coefficients a colour, from 1 to {SIDE}, not {size!r}.")
-    if wavelet is not None:
-        if np.shape(wavelet) != (2,) or wavelet[0] * wavelet[1] != SIDE:
-            raise CbirlabError(f"wavelet is None or (p, q) with p·q = {SIDE}, not {wavelet!r}.")
-        wavelet = int(wavelet[0]), int(wavelet[1])
-    coefficients = means.reshape(-1, SIDE) @ _transform(wavelet, orthonormal)[:size].T
-    return coefficients.reshape(-1, 3 * size).astype(np.float32)
+    if wavelet is not None and type(wavelet) is not tuple:
+        wavelet = tuple(np.ravel(wavelet).tolist())
+    colours = means.reshape(-1, 3, SIDE)
+    vectors = np.empty((len(colours), 3 * size), np.float32)
+    project(colours, _patterns(wavelet), bool(orthonormal), vectors)
+    return vectors
+
+
+@functools.cache
+def _patterns(wavelet: Wavelet) -> np.ndarray:
+    if wavelet is None:
+        return walsh_matrix(SIDE).astype(np.int8)
+    if np.shape(wavelet) != (2,) or wavelet[0] * wavelet[1] != SIDE:
+        raise CbirlabError(f"wavelet is None or (p, q) with p·q = {SIDE}, not {wavelet!r}.")
+    return wavelet_matrix(int(wavelet[0]), int(wavelet[1])).astype(np.int8)
 
 
 @dataclass

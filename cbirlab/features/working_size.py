@@ -7,10 +7,10 @@ phone's. Without a common size, descriptors of texture would compare cameras ins
 import math
 
 import numpy as np
-from PIL import Image
 
 from cbirlab._support.checks import require_count
 from cbirlab.data.decoding import as_rgb
+from cbirlab.data.resizing import resized
 
 PAPERS_PIXELS = 384 * 256
 
@@ -22,13 +22,12 @@ def reduced(image: np.ndarray, max_pixels: int | None = PAPERS_PIXELS) -> np.nda
     (256, 384, 3)
     """
     image = as_rgb(image, decoding_side(max_pixels))
-    height, width = image.shape[:2]
+    height, width, _ = image.shape
     if max_pixels is None or height * width <= max_pixels:
         return image
     shrink = math.sqrt(max_pixels / (height * width))
     new_width, new_height = (min(max(1, round(n * shrink)), max_pixels) for n in (width, height))
-    smaller = Image.fromarray(image).resize((new_width, new_height), Image.Resampling.LANCZOS)
-    return as_rgb(smaller)
+    return resized(image, (new_width, new_height), "lanczos")
 
 
 def decoding_side(max_pixels: int | None) -> int | None:

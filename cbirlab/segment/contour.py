@@ -4,18 +4,16 @@ import functools
 from dataclasses import dataclass
 
 import numpy as np
-from PIL import Image
-from scipy import ndimage, sparse
+from scipy import ndimage
 
 from cbirlab._support.checks import CbirlabError, require_count
+from cbirlab.data.resizing import Taps, taps
+from cbirlab.segment.contour_loop import Blur, evolve, resample
 from cbirlab.segment.parts import clean
 from cbirlab.segment.prepare import as_plane, mask_for
 
 COARSENESS = 4
 _LOCAL_SIGMA, _LENGTH_SIGMA = 8.0, 4.0  # in coarse pixels
-_BACKGROUND_STRICTNESS = 2.0  # A blurred background varies less than a subject does.
-_PRIOR = 0.001  # Far from any pixel of a side, its local mean falls back on its global mean.
-_SETTLED = 0.0005
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,8 +30,10 @@ class Contour:
 
     def inside(self, step: int = -1) -> np.ndarray:
         """Where φ > 0 after so many passes, at full size."""
-        level = Image.fromarray(self.levels[step])
-        return np.asarray(level.resize(self.shape[::-1], Image.Resampling.BILINEAR)) > 0
+        level = self.levels[step]
+        down = taps(level.shape[0], self.shape[0], "bilinear")
+        across = taps(level.shape[1], self.shape[1], "bilinear")
+        return resample(level, *down, *across) > 0
 
     @property
     def mask(self) -> np.ndarray:
@@ -57,54 +57,29 @@ def hybrid_contour(
     if not (0 <= local_share <= 1 and length_weight >= 0):
         raise CbirlabError("local_share runs from 0 to 1, and length_weight from 0 up.")
     focus = as_plane(focus, "focus map")
-    down, across = map(_averaging, focus.shape)
-    planes = focus, mask_for(focus, start).astype(np.float32)
-    coarse, covered = (np.ascontiguousarray((across @ (down @ plane).T).T) for plane in planes)
-    inside = (covered > 0.5).astype(np.float32)
-
-    levels = [2 * inside - 1]
-    total_focus, nearby_focus = coarse.sum(), _blur(coarse, _LOCAL_SIGMA)
-    for _ in range(require_count("max_passes", max_passes, 0)):
-        area, focus_in = inside.sum(), coarse * inside
-        if area in (0, inside.size):
-            break
-        total_in = focus_in.sum()
-        mean_in, mean_out = total_in / area, (total_focus - total_in) / (inside.size - area)
-        nearby_area, nearby_in = _blur(inside, _LOCAL_SIGMA), _blur(focus_in, _LOCAL_SIGMA)
-        local_in = (nearby_in + _PRIOR * mean_in) / (nearby_area + _PRIOR)
-        local_out = (nearby_focus - nearby_in + _PRIOR * mean_out) / (1 + _PRIOR - nearby_area)
-
-        fit = (1 - local_share) * _fit(coarse, mean_in, mean_out)
-        fit += local_share * _fit(coarse, local_in, local_out)
-        fit /= max((mean_in - mean_out) ** 2, 1e-6)
-        fit += length_weight * (2 * _blur(inside, _LENGTH_SIGMA) - 1)
-        levels.append(fit)
-        before, inside = inside, (fit > 0).astype(np.float32)
-        if np.count_nonzero(inside != before) < _SETTLED * inside.size:
-            break
+    (height, width), max_passes = focus.shape, require_count("max_passes", max_passes, 0)
+    averaging = *_averaging(height), *_averaging(width)
+    coarse = resample(focus, *averaging)
+    covered = resample(mask_for(focus, start).astype(np.float32), *averaging)
+    blurs = _blur(coarse.shape, _LOCAL_SIGMA), _blur(coarse.shape, _LENGTH_SIGMA)
+    levels = evolve(coarse, covered, *blurs, float(local_share), float(length_weight), max_passes)
     return Contour(levels, focus.shape)
 
 
-def _fit(
-    focus: np.ndarray, mean_in: np.ndarray | float, mean_out: np.ndarray | float
-) -> np.ndarray:
-    """Positive where the focus fits the inside's mean better than the outside's."""
-    return _BACKGROUND_STRICTNESS * (focus - mean_out) ** 2 - (focus - mean_in) ** 2
+def _blur(shape: tuple[int, ...], sigma: float) -> Blur:
+    return _blurring(shape[0], sigma), _blurring(shape[1], sigma)
 
 
-def _blur(plane: np.ndarray, sigma: float) -> np.ndarray:
-    """A wide blur of a small plane is quickest as a product with a matrix for each axis."""
-    return _blurring(plane.shape[0], sigma) @ plane @ _blurring(plane.shape[1], sigma)
-
-
-@functools.lru_cache(maxsize=64)
+@functools.lru_cache(maxsize=256)
 def _blurring(size: int, sigma: float) -> np.ndarray:
     return ndimage.gaussian_filter1d(np.eye(size, dtype=np.float32), sigma, truncate=3)
 
 
-@functools.lru_cache(maxsize=32)
-def _averaging(size: int) -> sparse.csr_array:
+@functools.lru_cache(maxsize=512)
+def _averaging(size: int) -> Taps:
     """Along one axis, the share of each coarse pixel that each fine pixel covers."""
-    edges = np.linspace(0, size, -(-size // COARSENESS) + 1)
-    covered = np.clip(edges[:, None] - np.arange(size), 0, 1)
-    return sparse.csr_array(np.diff(covered, axis=0) / edges[1], dtype=np.float32)
+    edges, count = np.linspace(0, size, -(-size // COARSENESS) + 1), min(size, COARSENESS + 1)
+    first = edges[:-1].astype(int).clip(0, size - count)
+    places = first[:, None] + np.arange(count)
+    before, until = ((ends[:, None] - places).clip(0, 1) for ends in (edges[:-1], edges[1:]))
+    return Taps(first, (until - before) / edges[1])

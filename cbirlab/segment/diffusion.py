@@ -24,10 +24,8 @@ def diffuse(
             "Diffusion needs contrast > 0 and a rate from 0 to 0.25 (more is unstable), "
             f"not contrast={contrast} and rate={rate}."
         )
-    smooth = as_plane(grey, "grey image").copy()
-    for _ in range(require_count("steps", steps, 0)):
-        _step(smooth, np.float32(rate), np.float32(1 / contrast))
-    return smooth
+    grey, steps = as_plane(grey, "grey image"), require_count("steps", steps, 0)
+    return _diffused(grey, steps, float(rate), float(1 / contrast))
 
 
 @njit(cache=True, nogil=True, fastmath=True, forceinline=True, error_model="numpy")
@@ -43,17 +41,21 @@ def _flow(difference: np.float32, sensitivity: np.float32) -> np.float32:
 
 
 @njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
-def _step(plane: np.ndarray, rate: np.float32, sensitivity: np.float32) -> None:
-    """In place. What one pixel gains its neighbour loses, so each flow is computed once."""
-    height, width = plane.shape
-    sideways, from_above = np.zeros(width + 1, np.float32), np.zeros(width, np.float32)
-    from_below = np.zeros(width, np.float32)
-    for y in range(height):
-        row, below = plane[y], plane[min(y + 1, height - 1)]
-        for x in range(width - 1):
-            sideways[x + 1] = _flow(row[x + 1] - row[x], sensitivity)
-        for x in range(width):
-            from_below[x] = _flow(below[x] - row[x], sensitivity)
-        for x in range(width):
-            row[x] += rate * (sideways[x + 1] - sideways[x] + from_below[x] + from_above[x])
-            from_above[x] = -from_below[x]
+def _diffused(grey: np.ndarray, steps: int, rate: float, sensitivity: float) -> np.ndarray:
+    """What one pixel gains its neighbour loses, so each flow is computed once."""
+    (height, width), plane, real = grey.shape, grey.copy(), np.float32
+    sideways, from_above = np.zeros(width + 1, real), np.zeros(width, real)
+    from_below = np.zeros(width, real)
+    for _ in range(steps):
+        # Nothing flows out of the last row, which leaves `from_above` at 0 for the next step.
+        for y in range(height):
+            row, below = plane[y], plane[min(y + 1, height - 1)]
+            for x in range(width - 1):
+                sideways[x + 1] = _flow(row[x + 1] - row[x], real(sensitivity))
+            for x in range(width):
+                from_below[x] = _flow(below[x] - row[x], real(sensitivity))
+            for x in range(width):
+                gain = sideways[x + 1] - sideways[x] + from_below[x] + from_above[x]
+                row[x] += real(rate) * gain
+                from_above[x] = -from_below[x]
+    return plane

@@ -4,8 +4,9 @@ Each map runs from 0 to 1, and the snake seeks its high values.
 """
 
 import numpy as np
+from numba import njit
 
-from cbirlab.segment.filters import gaussian_blur, usual_range
+from cbirlab.segment.filters import gaussian_blur, stretch, usual_range
 from cbirlab.segment.prepare import as_plane
 
 _SIGMA, _FAINTEST = 1.5, 1e-6
@@ -22,13 +23,25 @@ def line_map(grey: np.ndarray) -> np.ndarray:
 
 def edge_map(grey: np.ndarray) -> np.ndarray:
     """The size of the gradient, with the strongest hundredth at 1."""
-    smooth = np.pad(_smoothed(grey), 1, mode="edge")
-    dy, dx = smooth[2:, 1:-1] - smooth[:-2, 1:-1], smooth[1:-1, 2:] - smooth[1:-1, :-2]
-    dx *= dx
-    dy *= dy
-    slope = np.sqrt(np.add(dx, dy, out=dx), out=dx)
-    slope *= 1 / max(usual_range(slope)[1], _FAINTEST)
-    return np.clip(slope, 0, 1, out=slope)
+    slope = _slope(_smoothed(grey))
+    stretch(slope, 0.0, max(usual_range(slope)[1], _FAINTEST))
+    return slope
+
+
+@njit(cache=True, nogil=True)
+def _slope(plane: np.ndarray) -> np.ndarray:
+    """The size of the central differences. Beyond the frame, the nearest pixel is repeated."""
+    height, width = plane.shape
+    slope, line = np.empty((height, width), np.float32), np.empty(width + 2, np.float32)
+    for y in range(height):
+        above, below = plane[y - (y > 0)], plane[y + (y < height - 1)]
+        for x in range(width):
+            line[x + 1] = plane[y, x]
+        line[0], line[-1] = line[1], line[-2]
+        for x in range(width):
+            dx, dy = line[x + 2] - line[x], below[x] - above[x]
+            slope[y, x] = np.sqrt(dx * dx + dy * dy)
+    return slope
 
 
 def termination_map(grey: np.ndarray) -> np.ndarray:

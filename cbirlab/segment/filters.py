@@ -10,6 +10,7 @@ knows their number while compiling, unrolls the sum and filters many pixels in o
 import functools
 import math
 
+import cv2
 import numpy as np
 from numba import njit, uint64
 
@@ -40,7 +41,8 @@ def _gaussian_taps(sigma: float) -> Taps:
 
 
 def _mirrored(plane: np.ndarray, radius: int) -> np.ndarray:
-    return np.pad(np.ascontiguousarray(plane, np.float32), radius, mode="symmetric")
+    plane = np.ascontiguousarray(plane, np.float32)
+    return cv2.copyMakeBorder(plane, radius, radius, radius, radius, cv2.BORDER_REFLECT)
 
 
 def gaussian_blur(plane: np.ndarray, sigma: float) -> np.ndarray:
@@ -52,7 +54,7 @@ def gaussian_blur(plane: np.ndarray, sigma: float) -> np.ndarray:
 
 
 @functools.lru_cache(maxsize=32)
-def _gabor_taps(wavelength: float) -> tuple[Taps | np.float32, ...]:
+def _gabor_taps(wavelength: float) -> tuple:
     """The 1-D factors of the four filters, and what the 2-D ones would make of a flat image."""
     half = _envelope(_SIGMA_PER_WAVELENGTH * wavelength)
     phase = 2 * np.pi * np.arange(len(half)) / wavelength
@@ -71,7 +73,7 @@ def gabor_amplitude(plane: np.ndarray, wavelengths: tuple[float, ...]) -> np.nda
     padded = np.empty((0, 0), np.float32)
     for wavelength in wavelengths:
         filters = _gabor_taps(wavelength)
-        radius = np.size(filters[0]) - 1
+        radius = len(filters[0]) - 1
         if len(padded) != len(plane) + 2 * radius:
             padded = _mirrored(plane, radius)
         _raise_to_gabor_power(padded, filters, power)
@@ -83,10 +85,20 @@ def usual_range(blurred: np.ndarray) -> tuple[float, float]:
 
     Neighbours in such a plane are nearly equal, so every third row and column is enough.
     """
-    values = blurred[::3, ::3].ravel()
-    ranks = [round(share * (len(values) - 1)) for share in (0.01, 0.99)]
-    low, high = np.partition(values, ranks)[ranks].tolist()
-    return low, high
+    values = blurred[::3, ::3].flatten()
+    values.sort()
+    last = len(values) - 1
+    return values.item(round(0.01 * last)), values.item(round(0.99 * last))
+
+
+@njit(cache=True, nogil=True)
+def stretch(plane: np.ndarray, low: float, high: float) -> None:
+    """In place: `low` and less become 0, `high` and more become 1."""
+    real = np.float32
+    offset, scale = real(low), real(1 / (high - low))
+    for y in range(plane.shape[0]):
+        for x in range(plane.shape[1]):
+            plane[y, x] = min(max((plane[y, x] - offset) * scale, real(0)), real(1))
 
 
 # Indices below are unsigned, which spares each access the test for a negative index.

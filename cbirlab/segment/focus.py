@@ -1,13 +1,12 @@
 """How sharp each pixel is, and a first guess at the subject."""
 
+import cv2
 import numpy as np
-from PIL import Image
-from skimage.filters import threshold_otsu
 
 from cbirlab._support.checks import CbirlabError, require_choice
-from cbirlab.segment.filters import gabor_amplitude, gaussian_blur, usual_range
+from cbirlab.segment.filters import gabor_amplitude, gaussian_blur, stretch, usual_range
 from cbirlab.segment.parts import clean
-from cbirlab.segment.prepare import as_plane
+from cbirlab.segment.prepare import as_plane, quantised
 
 FOCUS_METHODS = ("gabor", "reblur")
 _FRAME = 6  # Scanned photographs have a sharp frame, which is no subject.
@@ -36,22 +35,23 @@ def focus_map(
         raise CbirlabError(f"Give one or more wavelengths of 2 to 14 pixels, not {wavelengths}.")
 
     if min(detail.shape) > 2 * _FRAME:
-        detail[:_FRAME], detail[-_FRAME:] = detail[_FRAME], detail[-_FRAME - 1]
-        detail[:, :_FRAME], detail[:, -_FRAME:] = detail[:, [_FRAME]], detail[:, [-_FRAME - 1]]
+        within = detail[_FRAME:-_FRAME, _FRAME:-_FRAME]
+        detail = cv2.copyMakeBorder(within, _FRAME, _FRAME, _FRAME, _FRAME, cv2.BORDER_REPLICATE)
     # Without the root, a few strong edges would outshine the faint texture inside the subject.
     focus = gaussian_blur(np.sqrt(detail, out=detail), 2.0)
     low, high = usual_range(focus)
     if high - low < _LEAST_SPREAD:
         return np.zeros_like(focus)
-    focus -= low
-    focus *= 1 / (high - low)
-    return np.clip(focus, 0, 1, out=focus)
+    stretch(focus, low, high)
+    return focus
 
 
 def start_mask(focus: np.ndarray) -> np.ndarray:
     """The pixels above Otsu's threshold of a focus map, without specks or holes."""
     focus = as_plane(focus, "focus map")
-    levels = (focus * _LEVELS).clip(0, _LEVELS - 1).astype(np.uint8)
-    if levels.min() == levels.max():
+    levels = quantised(focus, _LEVELS)
+    threshold, above = cv2.threshold(levels, 0, 1, cv2.THRESH_OTSU)
+    # An even map has no threshold, and OpenCV then answers 0.
+    if threshold == 0 and levels.min() > 0:
         return np.zeros(focus.shape, bool)
-    return clean(levels > threshold_otsu(hist=np.array(Image.fromarray(levels).histogram())))
+    return clean(above.view(bool))

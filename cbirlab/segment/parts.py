@@ -1,12 +1,11 @@
-"""The connected parts of a mask: tidying them, tracing their outlines and filling outlines in.
+"""The connected parts of a mask: tidying them and tracing their outlines.
 
 Parts are found among horizontal runs of pixels, which are far fewer than the pixels. With
 `ndimage.label` and `find_contours` in place of these loops, segmenting takes twice as long.
 """
 
 import numpy as np
-from numba import njit
-from PIL import Image, ImageDraw
+from numba import njit, uint64
 
 from cbirlab.segment.prepare import as_plane
 
@@ -15,21 +14,25 @@ SMALLEST_SHARE = 0.1
 _DOWN, _RIGHT = (0, 1, 1, 1, 0, -1, -1, -1), (1, 1, 0, -1, -1, -1, 0, 1)
 
 
-def _runs(mask: np.ndarray, diagonal: bool) -> tuple[np.ndarray, np.ndarray]:
-    """Rows of (y, first x, last x + 1) in reading order, and the first run of each one's part."""
-    height, width = mask.shape
-    framed = np.zeros((height, width + 2), bool)
-    framed[:, 1:-1] = mask
-    ends = np.flatnonzero(framed[:, 1:] != framed[:, :-1])
-    y, x = np.divmod(ends, width + 1)
-    runs = np.column_stack([y[::2], x[::2], x[1::2]])
-    return runs, _join(runs, int(diagonal))
-
-
 @njit(cache=True, nogil=True)
-def _join(runs: np.ndarray, reach: int) -> np.ndarray:
-    """Union-find over runs that touch, or come within `reach`, on neighbouring rows."""
-    parent = np.empty(len(runs), np.int64)
+def _runs(mask: np.ndarray, inside: bool) -> tuple[np.ndarray, np.ndarray]:
+    """Rows of (y, first x, last x + 1) in reading order, and the first run of each one's part.
+
+    Parts are found by union-find over runs on neighbouring rows. Those `inside` the mask may touch
+    by a corner only; those outside may not.
+    """
+    height, width = mask.shape
+    runs, count, reach = np.empty((height * (width + 1) // 2, 3), np.int32), 0, int(inside)
+    for y in range(height):
+        line, x = mask[y], 0
+        while x < width:
+            start, side = x, line[x]
+            while x < width and line[uint64(x)] == side:
+                x += 1
+            if side == inside:
+                runs[count, 0], runs[count, 1], runs[count, 2] = y, start, x
+                count += 1
+    runs, parent = runs[:count], np.empty(count, np.int64)
     oldest = 0
     for run in range(len(runs)):
         parent[run] = run
@@ -48,14 +51,7 @@ def _join(runs: np.ndarray, reach: int) -> np.ndarray:
             above += 1
     for run in range(len(runs)):
         parent[run] = parent[parent[run]]
-    return parent
-
-
-@njit(cache=True, nogil=True)
-def _paint(mask: np.ndarray, runs: np.ndarray, value: bool) -> None:
-    for run in range(len(runs)):
-        for x in range(runs[run, 1], runs[run, 2]):
-            mask[runs[run, 0], x] = value
+    return runs, parent
 
 
 def clean(mask: np.ndarray) -> np.ndarray:
@@ -66,42 +62,45 @@ def clean(mask: np.ndarray) -> np.ndarray:
     >>> bool(clean(np.array([[1, 1, 1], [1, 0, 1], [1, 1, 1]])).all())
     True
     """
-    mask = as_plane(mask, "mask", bool).copy()
-    height, width = mask.shape
-    runs, part = _runs(mask, diagonal=True)
-    areas = np.bincount(part, runs[:, 2] - runs[:, 1])
-    _paint(mask, runs[areas[part] < SMALLEST_SHARE * areas.max(initial=0)], False)
+    return _cleaned(as_plane(mask, "mask", bool))
 
-    runs, part = _runs(~mask, diagonal=False)
-    y, start, stop = runs.T
-    on_frame = (y == 0) | (y == height - 1) | (start == 0) | (stop == width)
-    _paint(mask, runs[np.bincount(part, on_frame)[part] == 0], True)
+
+@njit(cache=True, nogil=True)
+def _cleaned(mask: np.ndarray) -> np.ndarray:
+    (height, width), mask = mask.shape, mask.copy()
+    for inside in (True, False):
+        runs, part = _runs(mask, inside)
+        # A part counts its pixels, and a piece of background its runs on the frame.
+        sizes, largest = np.zeros(len(runs), np.int64), 0
+        for run in range(len(runs)):
+            y, start, stop = runs[run, 0], runs[run, 1], runs[run, 2]
+            on_frame = y == 0 or y == height - 1 or start == 0 or stop == width
+            sizes[part[run]] += stop - start if inside else on_frame
+            largest = max(largest, sizes[part[run]])
+        for run in range(len(runs)):
+            if sizes[part[run]] < (SMALLEST_SHARE * largest if inside else 1):
+                for x in range(runs[run, 1], runs[run, 2]):
+                    mask[runs[run, 0], x] = not inside
     return mask
 
 
 def outlines(mask: np.ndarray, spacing: float = 6.0) -> list[np.ndarray]:
     """The outer edge of each part: a closed loop of at least 8 (y, x) pixels, `spacing` apart."""
     mask = as_plane(mask, "mask", bool)
-    runs, part = _runs(mask, diagonal=True)
-    # No outline passes a pixel more than four times.
-    scratch = np.empty((4 * np.count_nonzero(mask) + 2, 2), np.int32)
-    loops = []
-    for y, x, _ in runs[part == np.arange(len(part))]:
-        path = scratch[: _trace(mask, y, x, scratch)]
-        travelled = np.append(0, np.hypot(*(path[1:] - path[:-1]).T).cumsum())
-        count = max(8, round(travelled[-1] / spacing))
-        stops = np.searchsorted(travelled, np.arange(count) * (travelled[-1] / count) - 0.5)
-        loops.append(path[stops].astype(np.int64))
-    return loops
+    runs, part = _runs(mask, True)
+    firsts = runs[part == np.arange(len(part))].tolist()
+    return [_outline(mask, top, left, float(spacing)) for top, left, _ in firsts]
 
 
 @njit(cache=True, nogil=True)
-def _trace(mask: np.ndarray, top: int, left: int, path: np.ndarray) -> int:
-    """Walk clockwise round a part from its first pixel and back to it; return the path's length."""
+def _outline(mask: np.ndarray, top: int, left: int, spacing: float) -> np.ndarray:
+    """Walk clockwise round a part from its first pixel and back to it, and stop at even gaps."""
+    # No outline passes a pixel more than four times.
+    path, travelled = np.empty((4 * mask.size + 2, 2), np.int32), np.empty(4 * mask.size + 2)
     height, width = mask.shape
-    y, x, heading, first_heading = top, left, 0, -1
+    y, x, heading, first_heading, distance = top, left, 0, -1, 0.0
     for length in range(len(path)):
-        path[length, 0], path[length, 1] = y, x
+        path[length, 0], path[length, 1], travelled[length] = y, x, distance
         for turn in range(-2, 7):
             direction = (heading + turn) & 7
             next_y, next_x = y + _DOWN[direction], x + _RIGHT[direction]
@@ -112,13 +111,11 @@ def _trace(mask: np.ndarray, top: int, left: int, path: np.ndarray) -> int:
         if length == 0:
             first_heading = direction
         y, x, heading = next_y, next_x, direction
-    return length + 1
-
-
-def fill(loops: list[np.ndarray], shape: tuple[int, ...]) -> np.ndarray:
-    """The mask of everything inside or on closed loops of (y, x) points."""
-    canvas = Image.new("L", (shape[1], shape[0]))
-    pen = ImageDraw.Draw(canvas)
-    for loop in loops:
-        pen.polygon(loop[:, ::-1].ravel().tolist(), fill=1)
-    return np.array(canvas).view(bool)
+        distance += 2**0.5 if direction & 1 else 1.0
+    count = max(8, round(distance / spacing))
+    loop, step = np.empty((count, 2), np.int64), 0
+    for stop in range(count):
+        while travelled[step] < stop * (distance / count) - 0.5:
+            step += 1
+        loop[stop, 0], loop[stop, 1] = path[step, 0], path[step, 1]
+    return loop

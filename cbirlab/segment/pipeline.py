@@ -10,7 +10,7 @@ from cbirlab.data.decoding import as_rgb
 from cbirlab.segment.contour import Contour, hybrid_contour
 from cbirlab.segment.diffusion import diffuse
 from cbirlab.segment.focus import focus_map, start_mask
-from cbirlab.segment.parts import fill
+from cbirlab.segment.polygons import fill
 from cbirlab.segment.prepare import intensity, working_image
 from cbirlab.segment.snake import Snake, SnakeWeights, greedy_snake
 

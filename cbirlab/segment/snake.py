@@ -11,17 +11,16 @@ bends more than both its neighbours, by over 32°, where the edge map is above 0
 """
 
 import math
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from cbirlab._support.checks import CbirlabError, require_count
 from cbirlab.segment import energies, snake_loop
-from cbirlab.segment.parts import fill, outlines
+from cbirlab.segment.parts import outlines
+from cbirlab.segment.polygons import fill
 from cbirlab.segment.prepare import as_plane, mask_for
-
-_SETTLED = 0.02
 
 
 @dataclass(frozen=True)
@@ -75,39 +74,32 @@ def greedy_snake(
     on a strong edge loses its stiffness. Williams and Shah 1992.
     """
     weights = weights or SnakeWeights()
-    if not all(map(math.isfinite, astuple(weights))):
+    if not all(map(math.isfinite, vars(weights).values())):
         raise CbirlabError(f"A snake needs finite weights, not {weights}.")
-    require_count("max_sweeps", max_sweeps, 0)
+    max_sweeps = require_count("max_sweeps", max_sweeps, 0)
     grey = as_plane(grey, "grey image")
     loops = outlines(mask_for(grey, start))
     optional = (energies.line_map, weights.line), (energies.termination_map, weights.termination)
     terms = [(energies.edge_map, weights.edge), *(term for term in optional if term[1])]
-    maps = np.stack([make_map(grey) for make_map, _ in terms])
+    made = [make_map(grey) for make_map, _ in terms]
+    maps = np.stack(made) if len(made) > 1 else made[0][None]
     pulls = np.array([weight for _, weight in terms], float)
 
-    histories = []
-    for loop, (targets, tied) in zip(loops, _springs(loops, anchors), strict=True):
-        history, springs = [loop], tied * float(weights.spring)
-        bending = np.full(len(loop), float(weights.stiffness))
-        for _ in range(max_sweeps):
-            points = history[-1].copy()
-            moved = snake_loop.sweep(
-                points, float(weights.tension), bending, maps, pulls, targets, springs
-            )
-            history.append(points)
-            if moved <= _SETTLED * len(points):
-                break
-            if relax_corners:
-                bending = np.where(snake_loop.corners(points, maps[0]), 0.0, weights.stiffness)
-        histories.append(history)
+    rules = float(weights.tension), float(weights.stiffness), bool(relax_corners), max_sweeps
+    ties = _springs(loops, anchors, float(weights.spring))
+    histories = [
+        snake_loop.settle(loop, maps, pulls, targets, springs, *rules)
+        for loop, (targets, springs) in zip(loops, ties, strict=True)
+    ]
     return Snake(histories, grey.shape)
 
 
 def _springs(
-    loops: list[np.ndarray], anchors: ArrayLike | None
+    loops: list[np.ndarray], anchors: ArrayLike | None, weight: float
 ) -> list[tuple[np.ndarray, np.ndarray]]:
-    """For each loop, where each point's spring ends, and whether it has one."""
-    springs = [(loop.astype(float), np.full(len(loop), anchors is None)) for loop in loops]
+    """For each loop, where each point's spring ends, and its weight: 0 if it has none."""
+    own = weight if anchors is None else 0.0
+    springs = [(loop.astype(float), np.zeros(len(loop)) + own) for loop in loops]
     if anchors is None or not loops:
         return springs
     anchors = np.asarray(anchors, float)
@@ -116,6 +108,6 @@ def _springs(
     for anchor in anchors:
         gaps = [np.hypot(*(loop - anchor).T) for loop in loops]
         part = int(np.argmin([gap.min() for gap in gaps]))
-        (targets, tied), point = springs[part], gaps[part].argmin()
-        targets[point], tied[point] = anchor, True
+        (targets, weights), point = springs[part], gaps[part].argmin()
+        targets[point], weights[point] = anchor, weight
     return springs

@@ -5,9 +5,36 @@ import math
 import numpy as np
 from numba import njit
 
+_SETTLED = 0.02
 _CORNER_BEND, _CORNER_EDGE = 0.3, 0.3
 _LEAST_CONTRAST = 0.1  # A nearly flat window must not be stretched into a strong pull.
 _STAY = 4  # The centre of a 3 × 3 window, whose places are numbered in reading order.
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def settle(
+    points: np.ndarray,
+    maps: np.ndarray,
+    pulls: np.ndarray,
+    targets: np.ndarray,
+    springs: np.ndarray,
+    tension: float,
+    stiffness: float,
+    relax_corners: bool,
+    max_sweeps: int,
+) -> list[np.ndarray]:
+    """A loop's points at the start and after each sweep, until hardly any moves."""
+    history, bending = [points], np.empty(len(points))
+    for sweeps in range(max_sweeps):
+        corner = _corners(points, maps[0])
+        for i in range(len(points)):
+            bending[i] = 0.0 if sweeps and relax_corners and corner[i] else stiffness
+        points = points.copy()
+        history.append(points)
+        moved = _sweep(points, tension, bending, maps, pulls, targets, springs)
+        if moved <= _SETTLED * len(points):
+            break
+    return history
 
 
 @njit(cache=True, nogil=True, error_model="numpy", forceinline=True)
@@ -23,7 +50,7 @@ def _add_term(cost: np.ndarray, term: np.ndarray, weight: float, least_range: fl
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
-def sweep(
+def _sweep(
     points: np.ndarray,
     tension: float,
     stiffness: np.ndarray,
@@ -76,7 +103,7 @@ def sweep(
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
-def corners(points: np.ndarray, edges: np.ndarray) -> np.ndarray:
+def _corners(points: np.ndarray, edges: np.ndarray) -> np.ndarray:
     """The points that lie on a strong edge and bend sharply, more so than their neighbours."""
     count = len(points)
     bend, corner = np.empty(count), np.empty(count, np.bool_)

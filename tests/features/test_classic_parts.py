@@ -9,7 +9,8 @@ from cbirlab import features
 from cbirlab.features.classic import PARTS, classic
 from cbirlab.features.classic.covariance import appearance_covariance, log_moments, shape_covariance
 from cbirlab.features.classic.gradient_grid import gradient_grid
-from cbirlab.features.classic.local_maps import at_working_size, cell_means, local_maps
+from cbirlab.features.classic.local_maps import at_working_size, local_maps
+from cbirlab.features.classic.local_maps_kernels import cell_means
 
 
 def grey(levels):
@@ -24,7 +25,9 @@ def pooled(plane, cell):
 def test_cell_means_leave_out_partial_cells(rng, cell):
     maps = rng.random((2, 9, 13), np.float32)
     whole = maps[:, : 9 // cell * cell, : 13 // cell * cell]
-    np.testing.assert_allclose(cell_means(maps, cell), [pooled(m, cell) for m in whole], 1e-5)
+    means = np.empty((2, 9 // cell, 13 // cell), np.float32)
+    cell_means(maps, cell, means)
+    np.testing.assert_allclose(means, [pooled(m, cell) for m in whole], 1e-5)
 
 
 @pytest.mark.parametrize("direction", range(8))

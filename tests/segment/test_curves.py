@@ -2,11 +2,13 @@
 
 import numpy as np
 import pytest
+from PIL import Image, ImageDraw
 from scipy import ndimage
 
 from cbirlab import segment
 from cbirlab.segment import SnakeWeights
-from cbirlab.segment.parts import fill, outlines
+from cbirlab.segment.parts import outlines
+from cbirlab.segment.polygons import fill
 
 Y, X = np.indices((100, 120))
 RADIUS = np.hypot(Y - 50, X - 60)
@@ -43,6 +45,14 @@ def test_an_outline_is_evenly_spaced_and_fills_back_in():
     gaps = np.hypot(*(loop - np.roll(loop, 1, axis=0)).T)
     assert 4 < gaps.min() <= gaps.max() < 8
     assert segment.intersection_over_union(fill([loop], RADIUS.shape), RADIUS < 40) > 0.96
+
+
+@pytest.mark.parametrize("side", [6, 20, 100])
+def test_a_loop_is_filled_as_pillow_draws_it(rng, side):
+    for _ in range(300):
+        loop, canvas = rng.integers(0, side, (rng.integers(3, 14), 2)), Image.new("L", (side, side))
+        ImageDraw.Draw(canvas).polygon(loop[:, ::-1].ravel().tolist(), fill=1)
+        assert (fill([loop], (side, side)) == np.asarray(canvas)).all()
 
 
 def test_a_contour_pass_follows_the_formulas(rng):

@@ -3,8 +3,10 @@
 from dataclasses import dataclass
 
 import numpy as np
-from PIL import Image
+from numba import njit
 
+from cbirlab.data.decoding import as_rgb
+from cbirlab.data.resizing import resized
 from cbirlab.features.base import Descriptor
 
 _SIDE, _FREQUENCIES = 32, 16
@@ -22,13 +24,33 @@ def fingerprint(image: np.ndarray) -> np.ndarray:
     The 16×16 lowest DCT frequencies of the grey image, scaled to unit length, then the mean colour
     of each quarter. It is a perceptual hash that keeps the values rather than only their signs.
     """
-    small = Image.fromarray(image).resize((_SIDE, _SIDE), Image.Resampling.BILINEAR)
-    pixels = np.asarray(small, float)
-    detail = _COSINES @ pixels.mean(axis=2) @ _COSINES.T * _EMPHASIS
+    values = np.zeros(_FREQUENCIES**2 + 12)
+    _measure(resized(as_rgb(image), (_SIDE, _SIDE), "bilinear"), values)
+    return values
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _measure(pixels: np.ndarray, values: np.ndarray) -> None:
+    detail, quarters = values[: _FREQUENCIES**2], values[_FREQUENCIES**2 :]
+    half, down = _SIDE // 2, np.zeros((_SIDE, _FREQUENCIES))
+    for y in range(_SIDE):
+        for x in range(_SIDE):
+            grey = 0.0
+            for colour in range(3):
+                grey += pixels[y, x, colour]
+                quarter = y // half * 2 + x // half
+                quarters[3 * quarter + colour] += (pixels[y, x, colour] - 128.0) / half**2
+            for u in range(_FREQUENCIES):
+                down[x, u] += _COSINES[u, y] * (grey / 3)
     # In place of the mean brightness: a blank image then points this way, not along its noise.
-    detail[0, 0] = _NOISE
-    quarters = pixels.reshape(2, _SIDE // 2, 2, _SIDE // 2, 3).mean(axis=(1, 3))
-    return np.append(detail / np.linalg.norm(detail), (quarters - 128) * _COLOUR_WEIGHT)
+    detail[0], energy = _NOISE, _NOISE**2
+    for place in range(1, len(detail)):
+        u, v = place // _FREQUENCIES, place % _FREQUENCIES
+        for x in range(_SIDE):
+            detail[place] += down[x, u] * _COSINES[v, x] * _EMPHASIS[u, v]
+        energy += detail[place] * detail[place]
+    for place in range(len(values)):
+        values[place] *= 1 / np.sqrt(energy) if place < len(detail) else _COLOUR_WEIGHT
 
 
 @dataclass

@@ -55,14 +55,27 @@ def color_layout(image: np.ndarray) -> np.ndarray:
     >>> color_layout(np.full((8, 8, 3), 255, np.uint8))[COMPACT_COLUMNS]
     array([61, 16, 16, 16, 16, 16, 32, 16, 16, 32, 16, 16])
     """
-    spectra = (_DCT @ cell_colors(image) @ _DCT.T).reshape(3, 64)[:, _ZIGZAG]
-    terms = np.floor(spectra + 0.499999).astype(int)
-    luma, *chroma = terms[:, 0] // 8
-    terms[0] = np.trunc(terms[0] / 2)
-    terms = np.minimum(np.maximum(terms, -256), 239)
-    levels = (132 + np.sign(terms) * _AC_MAGNITUDE[np.abs(terms)]) // 8
-    levels[0, 0], levels[1:, 0] = _LUMA_DC[luma], _CHROMA_DC[chroma]
-    return levels.ravel()
+    levels = np.empty(192, np.int64)
+    _quantise_spectra(cell_colors(image), levels)
+    return levels
+
+
+@njit(cache=True, nogil=True)
+def _quantise_spectra(colors: np.ndarray, levels: np.ndarray) -> None:
+    for place in range(192):
+        channel, order = place // 64, place % 64
+        down, across = _DCT[_ZIGZAG[order] // 8], _DCT[_ZIGZAG[order] % 8]
+        coefficient = 0.0
+        for y in range(8):
+            for x in range(8):
+                coefficient += down[y] * colors[channel, y, x] * across[x]
+        term = int(np.floor(coefficient + 0.499999))
+        if order == 0:
+            levels[place] = _CHROMA_DC[term // 8] if channel else _LUMA_DC[term // 8]
+            continue
+        term = term if channel else int(term / 2)
+        signed = _AC_MAGNITUDE[min(term, 239)] if term > 0 else -_AC_MAGNITUDE[min(-term, 256)]
+        levels[place] = (132 + signed) // 8
 
 
 def cell_colors(image: np.ndarray) -> np.ndarray:

@@ -1,6 +1,5 @@
 """MPEG-7 Colour Structure: in how many 8×8 windows each colour appears."""
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,7 +11,6 @@ from cbirlab.distances.matrix import pairwise
 from cbirlab.features.base import Descriptor
 from cbirlab.features.mpeg7.color_structure_kernels import WINDOW, count_windows
 from cbirlab.features.mpeg7.levels import as_levels
-from cbirlab.features.pixels import rgb_rows
 
 # The quantiser is a straight line between these knees, steepest where shares are small.
 _KNEE_SHARES = np.array([1e-12, 0.037, 0.08, 0.195, 0.32, 1])
@@ -62,30 +60,35 @@ def structure_shares(image: np.ndarray) -> np.ndarray:
 def subsampled(image: np.ndarray) -> np.ndarray:
     """Every K-th row and column, with K the power of two that leaves about 256×256 pixels."""
     height, width = image.shape[:2]
-    step = 2 ** max(0, math.floor(math.log2(height * width) / 2 - 7.5))
+    step = 2 ** max(0, ((height * width).bit_length() - 16) // 2)
+    if step == 1:
+        return image
     return image[::step, ::step][: max(1, height // step), : max(1, width // step)]
 
 
 def hmmd_cells(image: np.ndarray) -> np.ndarray:
     """Each pixel's cell, of 256, in the hue-max-min-difference colour space: uint8 (H, W)."""
-    rows = rgb_rows(image)
-    return _cells(rows.ravel()).reshape(len(rows), -1)
+    image = as_rgb(image)
+    cells = np.empty(image.shape[:2], np.uint8)
+    _find_cells(image.ravel(), cells.ravel())
+    return cells
 
 
-def _window_counts(image: np.ndarray) -> tuple[np.ndarray, int]:
+def _window_counts(image: np.ndarray) -> tuple[np.ndarray, float]:
     """How many windows hold each cell, and how many windows there are."""
     cells = hmmd_cells(subsampled(as_rgb(image)))
     if min(cells.shape) < WINDOW:
         # Repeating the last row or column adds no colour, so the window in effect shrinks.
         cells = np.pad(cells, [(0, max(0, WINDOW - side)) for side in cells.shape], "edge")
-    return count_windows(cells), math.prod(side - WINDOW + 1 for side in cells.shape)
+    (height, width), counts = cells.shape, np.empty(256)
+    count_windows(cells, counts)
+    return counts, (height - WINDOW + 1.0) * (width - WINDOW + 1)
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
-def _cells(rgb: np.ndarray) -> np.ndarray:
+def _find_cells(rgb: np.ndarray, cells: np.ndarray) -> None:
     # Single precision is the reference's, and decides which way a few hues round.
     real = np.float32
-    cells = np.empty(len(rgb) // 3, np.uint8)
     for pixel in range(len(cells)):
         red, green, blue = rgb[3 * pixel], rgb[3 * pixel + 1], rgb[3 * pixel + 2]
         most, least = real(max(red, green, blue)), real(min(red, green, blue))
@@ -114,7 +117,6 @@ def _cells(rgb: np.ndarray) -> np.ndarray:
         hue_step = np.floor(degrees * hues / real(360))
         light_step = np.floor((light - bound / real(2)) * lights / (real(255) - bound))
         cells[pixel] = np.int32(first + hue_step * lights + min(light_step, lights - real(1)))
-    return cells
 
 
 def _checked(vectors: ArrayLike) -> np.ndarray:

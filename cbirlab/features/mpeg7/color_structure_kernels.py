@@ -7,11 +7,11 @@ WINDOW = 8
 
 
 @njit(cache=True, nogil=True)
-def count_windows(cells: np.ndarray) -> np.ndarray:
+def count_windows(cells: np.ndarray, out: np.ndarray) -> None:
     """Go down the image in strips 64 pixels wide, where a colour's places in a row are one word."""
     bits = np.uint64
     height, width = cells.shape
-    counts, last_rows = np.zeros(256, bits), np.zeros((WINDOW, 256), bits)
+    counts, last_rows = np.zeros(256, np.int64), np.zeros((WINDOW, 256), bits)
     for left in range(0, width - WINDOW + 1, 64 - WINDOW + 1):
         span = min(64, width - left)
         window_starts = (bits(1) << bits(span - WINDOW + 1)) - bits(1)
@@ -31,8 +31,9 @@ def count_windows(cells: np.ndarray) -> np.ndarray:
                 found |= found >> bits(1)
                 found |= found >> bits(2)
                 found |= found >> bits(4)
-                counts[cell] += _count_bits(found & window_starts)
-    return counts
+                counts[cell] += np.int64(_count_bits(found & window_starts))
+    for cell in range(256):
+        out[cell] = counts[cell]
 
 
 @njit(cache=True, nogil=True)

@@ -53,11 +53,25 @@ def edge_fractions(image: np.ndarray) -> np.ndarray:
     """
     grey = _large_enough(mean_grey(image))
     side = _block_side(grey)
-    types = _strongest_edges(grey, side)
-    row, column = (4 * side * np.arange(length // side) // length for length in grey.shape)
-    bins = (4 * row[:, None] + column) * (NO_EDGE + 1) + types
-    counts = np.bincount(bins.ravel(), minlength=16 * (NO_EDGE + 1)).reshape(16, -1)
-    return (counts[:, :NO_EDGE] / np.maximum(counts.sum(axis=1, keepdims=True), 1)).ravel()
+    fractions = np.zeros((4, 4, NO_EDGE))
+    _share_out(_strongest_edges(grey, side), side, *grey.shape, fractions)
+    return fractions.ravel()
+
+
+@njit(cache=True, nogil=True)
+def _share_out(types: np.ndarray, side: int, height: int, width: int, out: np.ndarray) -> None:
+    """A block belongs to the sub-image that holds its top left corner."""
+    blocks = np.zeros((4, 4), np.int64)
+    for y in range(types.shape[0]):
+        for x in range(types.shape[1]):
+            row, column = 4 * side * y // height, 4 * side * x // width
+            blocks[row, column] += 1
+            if types[y, x] != NO_EDGE:
+                out[row, column, types[y, x]] += 1
+    for row in range(4):
+        for column in range(4):
+            for kind in range(NO_EDGE):
+                out[row, column, kind] /= max(blocks[row, column], 1)
 
 
 def block_edges(image: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

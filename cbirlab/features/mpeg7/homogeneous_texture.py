@@ -9,6 +9,7 @@ from numba import njit
 from numpy.typing import ArrayLike
 
 from cbirlab._support.checks import require_choice
+from cbirlab._support.threads import blocks
 from cbirlab.distances.matrix import pairwise
 from cbirlab.features.base import Descriptor
 from cbirlab.features.mpeg7.levels import as_levels
@@ -24,6 +25,7 @@ _PADDED = _OVERSAMPLING * TILE
 _ANGLES, _RADII = np.arange(180), np.arange(1, 64)
 # The reference counts a 64th radius that it leaves at zero.
 _SAMPLES = 180 * 64
+_TILES_AT_ONCE = 6
 
 
 def _channel_weights() -> tuple[np.ndarray, np.ndarray]:
@@ -36,7 +38,7 @@ def _channel_weights() -> tuple[np.ndarray, np.ndarray]:
     off_direction = (_ANGLES[:, None] - (30 * np.arange(DIRECTIONS) - 0.5) + 90) % 180 - 90
     radial = 2 ** -((2 * (_RADII[:, None] - centres) / bandwidths).T ** 2)
     angular = 2 ** -((off_direction / 15) ** 2)
-    return np.stack([radial**2, radial**4]), np.stack([angular**2, angular**4])
+    return np.array([radial**2, radial**4], order="C"), np.stack([angular**2, angular**4])
 
 
 _RADIAL_WEIGHTS, _ANGULAR_WEIGHTS = _channel_weights()
@@ -59,9 +61,8 @@ def homogeneous_texture(
     90
     """
     grey = mean_grey(reduced(image, max_pixels))
-    patches = (grey[y : y + TILE, x : x + TILE] for y, x in tile_places(grey.shape, tiles))
-    features = np.mean([channel_features(patch) for patch in patches], axis=0).ravel()
-    return np.clip(255 * (features - LOWEST) / (HIGHEST - LOWEST), 0, 255).astype(int)
+    features = _mean_features(grey, _known_places(grey.shape, tiles)).ravel()
+    return (255 * (features - LOWEST) / (HIGHEST - LOWEST)).clip(0, 255).astype(int)
 
 
 def tile_places(shape: tuple[int, ...], tiles: str = "all") -> list[tuple[int, ...]]:
@@ -78,25 +79,30 @@ def tile_places(shape: tuple[int, ...], tiles: str = "all") -> list[tuple[int, .
     return list(itertools.product(*starts))
 
 
+_known_places = functools.lru_cache(1024)(tile_places)
+
+
 def channel_features(tile: np.ndarray) -> np.ndarray:
     """ln(1 + mean) and ln(1 + deviation) of the power through each channel: shape (2, 5, 6).
 
     `tile` is grey and at most 128×128. Scales run from the lowest frequency to the highest.
     """
-    # The gains are separable, so all 30 weighted sums are two small matrix products.
-    moments = _polar_moments(_spectrum(tile), *_polar_grid())
-    mean, mean_square = _RADIAL_WEIGHTS @ moments @ _ANGULAR_WEIGHTS / _SAMPLES
-    return np.log1p([mean, np.sqrt(mean_square - mean**2)])
+    return _mean_features(tile, [(0, 0)])
 
 
-def _spectrum(tile: np.ndarray) -> np.ndarray:
-    """The Fourier transform of the tile padded with zeros to 384×384, for frequencies x ≥ 0."""
+def _mean_features(grey: np.ndarray, places: list[tuple[int, ...]]) -> np.ndarray:
     from scipy import fft
 
-    if tile.shape != (TILE, TILE):
+    if min(grey.shape) < TILE:
         # Repeating a small image keeps its texture's scale and direction; enlarging would not.
-        tile = np.pad(tile, [(0, TILE - side) for side in tile.shape], "wrap")
-    return fft.fft(fft.rfft(tile.astype(np.float32), _PADDED), _PADDED, axis=0)
+        grey = np.pad(grey, [(0, max(0, TILE - side)) for side in grey.shape], "wrap")
+    totals = np.zeros((2, SCALES, DIRECTIONS))
+    for some in blocks(len(places), _TILES_AT_ONCE):
+        tiles = np.array([grey[y : y + TILE, x : x + TILE] for y, x in places[some]], "f4")
+        # The Fourier transform of each tile padded with zeros to 384×384, for frequencies x ≥ 0.
+        spectra = fft.fft(fft.rfft(tiles, _PADDED), _PADDED, axis=1)
+        _add_features(spectra.reshape(len(tiles), -1), *_polar_grid(), totals)
+    return totals / len(places)
 
 
 @functools.cache
@@ -114,19 +120,36 @@ def _polar_grid() -> tuple[np.ndarray, np.ndarray]:
     return neighbours.astype(np.uint32), weights.astype(np.complex64)
 
 
-@njit(cache=True, nogil=True)
-def _polar_moments(spectrum: np.ndarray, neighbours: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """The power at each polar sample times (radius / 4)², and the square of that."""
-    flat, (radii, angles, _) = spectrum.reshape(-1), neighbours.shape
-    moments = np.empty((2, radii, angles))
-    for radius in range(radii):
-        for angle in range(angles):
-            value = np.complex64(0)
-            for corner in range(4):
-                value += weights[radius, angle, corner] * flat[neighbours[radius, angle, corner]]
-            power = np.float64(value.real * value.real + value.imag * value.imag)
-            moments[0, radius, angle], moments[1, radius, angle] = power, power * power
-    return moments
+@njit(cache=True, nogil=True, error_model="numpy")
+def _add_features(
+    spectra: np.ndarray, neighbours: np.ndarray, weights: np.ndarray, totals: np.ndarray
+) -> None:
+    """Weigh the power at each polar sample, times (radius / 4)², and its square by each gain."""
+    radii, angles, _ = neighbours.shape
+    for tile in range(len(spectra)):
+        # The gains are separable, so the sums run over the radii first and then over the angles.
+        spectrum, power, rings = spectra[tile], np.empty(angles), np.zeros((2, SCALES, angles))
+        for radius in range(radii):
+            for angle in range(angles):
+                value = np.complex64(0)
+                for corner in range(4):
+                    neighbour = spectrum[neighbours[radius, angle, corner]]
+                    value += weights[radius, angle, corner] * neighbour
+                power[angle] = value.real * value.real + value.imag * value.imag
+            for scale in range(SCALES):
+                gain, squared = _RADIAL_WEIGHTS[0, scale, radius], _RADIAL_WEIGHTS[1, scale, radius]
+                for angle in range(angles):
+                    rings[0, scale, angle] += gain * power[angle]
+                    rings[1, scale, angle] += squared * (power[angle] * power[angle])
+        for scale in range(SCALES):
+            for way in range(DIRECTIONS):
+                mean = mean_square = 0.0
+                for angle in range(angles):
+                    mean += rings[0, scale, angle] * _ANGULAR_WEIGHTS[0, angle, way]
+                    mean_square += rings[1, scale, angle] * _ANGULAR_WEIGHTS[1, angle, way]
+                mean, mean_square = mean / _SAMPLES, mean_square / _SAMPLES
+                totals[0, scale, way] += np.log1p(mean)
+                totals[1, scale, way] += np.log1p(np.sqrt(mean_square - mean * mean))
 
 
 def _values(vectors: ArrayLike) -> np.ndarray:

@@ -67,7 +67,8 @@ def art_magnitudes(mask: ArrayLike) -> np.ndarray:
     of fewer than two pixels has no shape and gives zeros.
     """
     angular, radial = _basis()
-    moments = (radial * on_unit_disc(mask).ravel()) @ angular
+    # Unlike `@`, `dot` lets other threads run even if the product is small.
+    moments = np.dot(radial * on_unit_disc(mask).ravel(), angular)
     return np.hypot(moments[:, :ANGULAR_ORDERS], moments[:, ANGULAR_ORDERS:]).T
 
 
@@ -87,7 +88,8 @@ def on_unit_disc(mask: ArrayLike) -> np.ndarray:
             "A mask is a 2-D array of true and false, or of whole numbers with 0 outside the "
             f"region, not this {mask.dtype} array of shape {mask.shape}. Threshold it first."
         )
-    inside = np.require(mask, bool, ["C", "W"]).view(np.uint8)
+    inside = np.asarray(mask, bool)
+    inside = (inside if inside.flags.carray else inside.copy()).view(np.uint8)
     area, centre_y, centre_x, reach = enclosing_circle(inside)
     if area < 2:
         return np.zeros((_GRID, _GRID))

@@ -47,7 +47,7 @@ def _haar_matrix() -> np.ndarray:
     return np.vstack([terms.reshape(-1, 256) for terms in coarsest_first])
 
 
-_HAAR = _haar_matrix()
+_HAAR = _haar_matrix().astype(np.int8)
 
 
 def scalable_color(image: np.ndarray) -> np.ndarray:
@@ -59,9 +59,23 @@ def scalable_color(image: np.ndarray) -> np.ndarray:
     >>> scalable_color(np.zeros((1, 1, 3), np.uint8))[:4]
     array([-202,   56,   12,   54])
     """
-    eleven_bits = (2047 * color_shares(image).ravel() + 0.49999).astype(int)
-    four_bits = _THRESHOLDS.searchsorted(eleven_bits, side="right")
-    return np.minimum(np.maximum((_HAAR @ four_bits).astype(int) - _OFFSETS, -_LIMITS), _LIMITS)
+    coefficients = np.empty(64, np.int64)
+    _transform(color_shares(image).ravel(), coefficients)
+    return coefficients
+
+
+@njit(cache=True, nogil=True)
+def _transform(shares: np.ndarray, coefficients: np.ndarray) -> None:
+    for term in range(64):
+        coefficients[term] = -_OFFSETS[term]
+    for colour in range(256):
+        eleven_bits, four_bits = int(2047 * shares[colour] + 0.49999), 0
+        for step in range(15):
+            four_bits += eleven_bits >= _THRESHOLDS[step]
+        for term in range(64):
+            coefficients[term] += _HAAR[term, colour] * four_bits
+    for term in range(64):
+        coefficients[term] = min(max(coefficients[term], -_LIMITS[term]), _LIMITS[term])
 
 
 def color_shares(image: np.ndarray) -> np.ndarray:

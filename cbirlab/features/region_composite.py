@@ -60,7 +60,8 @@ def segment_statistics(image: np.ndarray, mask: np.ndarray) -> np.ndarray:
     mask = mask_for(grey, mask)
     colours, pairs = np.zeros((2, 3, 256), np.int64), cooccurrences(grey, mask)
     _count_colours(image.ravel(), mask.ravel(), colours)
-    area, values = np.count_nonzero(mask), []
+    area = np.count_nonzero(mask)
+    values: list[np.ndarray] = []
     for side, size in (1, area), (0, mask.size - area):
         if size < SMALLEST_SEGMENT:
             values += colour_statistics(colours.sum(0)), texture_measures(pairs.sum(axis=(0, 1)))

@@ -54,7 +54,7 @@ def quantised(plane: np.ndarray, levels: int) -> np.ndarray:
 
 def as_plane(values: np.ndarray, what: str, dtype: type = np.float32) -> np.ndarray:
     """A stage's 2-D input, checked, in the one form that the compiled loops take."""
-    plane = np.asarray(values, dtype)
+    plane: np.ndarray = np.asarray(values, dtype)
     plane = plane if plane.flags.carray else plane.copy()
     if plane.ndim != 2 or min(plane.shape) < 2:
         raise CbirlabError(

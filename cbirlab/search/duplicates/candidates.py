@@ -63,7 +63,8 @@ def _fit(here: np.ndarray, there: np.ndarray, apart: np.ndarray) -> Guess | None
         return None
     here, there = here[kept].astype(np.float32), there[nearest_rows[kept]].astype(np.float32)
     matrix, agree = cv2.estimateAffine2D(here, there, None, cv2.RANSAC, 0.008, 300)
-    anchors = np.unique(here[agree[:, 0] == 1], axis=0)
+    # As complex numbers, points are sorted many times faster than by `np.unique(axis=0)`.
+    anchors = np.unique(here[agree[:, 0] == 1].view(np.complex64)).view(np.float32).reshape(-1, 2)
     if (
         matrix is None
         or len(anchors) < _LEAST_INLIERS - 1

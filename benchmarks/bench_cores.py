@@ -26,25 +26,32 @@ IMAGES = {
 NETWORKS = {"dinov2": 32, "siglip": 32}
 
 
-def extraction(method, photos):
-    descriptor, count = search.get_method(method).descriptor, (IMAGES | NETWORKS)[method]
+def extraction(method, photos, count=None):
+    descriptor, count = search.get_method(method).descriptor, count or (IMAGES | NETWORKS)[method]
     paths = [photos.paths[row * len(photos) // count] for row in range(count)]
     return lambda: features.extract(descriptor, paths)
 
 
 def watched(work, duration):
-    """Repeat the work for so many seconds. Only samples within this function count."""
+    """Repeat the work for so many seconds."""
     start = time.perf_counter()
     while (elapsed := time.perf_counter() - start) < duration:
         work()
     print(f"seconds: {elapsed}")
 
 
+def is_work(stack):
+    """Not the imports or the warm-up. A network has two threads of its own, whatever is asked."""
+    return ";watched (" in stack or ";_outcomes_or_error (" in stack
+
+
 def samples_a_second(method, source, duration, *options):
     with tempfile.TemporaryDirectory() as scratch:
         report = Path(scratch, "stacks.txt")
-        spy = [sys.executable, __file__, method, source, str(duration)]
-        spy = ["record", "--rate", "500", "--format", "raw", "-o", report, *options, "--", *spy]
+        # A network's stacks are deep, and slow to sample.
+        rate = "50" if method in NETWORKS else "500"
+        spy = ["record", "--rate", rate, "--format", "raw", "--output", report, *options, "--"]
+        spy += [sys.executable, __file__, method, source, str(duration)]
         said = subprocess.run(
             [Path(sys.executable).with_name("py-spy"), *spy],
             env=os.environ | {"OMP_NUM_THREADS": "1"},
@@ -53,7 +60,7 @@ def samples_a_second(method, source, duration, *options):
         )
         if "seconds: " not in said.stdout:
             raise RuntimeError(f"py-spy could not watch the extraction:\n{said.stderr}")
-        stacks = [line for line in report.read_text().splitlines() if ";watched (" in line]
+        stacks = [line for line in report.read_text().splitlines() if is_work(line)]
     elapsed = float(said.stdout.split("seconds: ")[1].split()[0])
     return sum(int(line.rpartition(" ")[2]) for line in stacks) / elapsed
 
@@ -84,6 +91,6 @@ def measure(large):
 
 if __name__ == "__main__":
     method, source, duration = sys.argv[1:]
-    work = extraction(method, data.load(source))
-    work()
-    watched(work, float(duration))
+    photos = data.load(source)
+    extraction(method, photos, count=1)()
+    watched(extraction(method, photos), float(duration))

@@ -64,7 +64,7 @@ def read_image(path: str | os.PathLike[str] | IO[bytes], min_side: int | None = 
             raise CbirlabError(f"Expected a path or a file opened with 'rb', not {path!r:.60}.")
         stream = path if path.seekable() else io.BytesIO(path.read())
         return _decode(stream, str(getattr(path, "name", "the image")), min_side)
-    name = os.path.expanduser(path)
+    name = path if type(path) is str and path[:1] != "~" else os.path.expanduser(path)
     try:
         # `open` makes several more calls to the system, and waits for the lock after each.
         handle = os.open(name, _READING)

@@ -146,14 +146,14 @@ def _in_plain_mode(image: Image.Image, key: Any) -> Image.Image:
 
 
 def _in_srgb(image: Image.Image, profile: bytes | None) -> Image.Image:
-    transform = _transform_to_srgb(profile, image.mode) if isinstance(profile, bytes) else None
+    transform = transform_to_srgb(profile, image.mode) if isinstance(profile, bytes) else None
     if transform is not None:
         return transform.apply(image)
     return image if image.mode == "RGB" else image.convert("RGB")
 
 
 @functools.lru_cache(maxsize=32)
-def _transform_to_srgb(profile: bytes, mode: str) -> Any:
+def transform_to_srgb(profile: bytes, mode: str) -> Any:
     """A colour transform; None if the profile is sRGB by any name, broken or for another mode."""
     from PIL import ImageCms
 

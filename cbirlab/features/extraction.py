@@ -4,6 +4,7 @@ import os
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import nullcontext
+from pathlib import PurePath
 from typing import Any, Protocol
 
 import numpy as np
@@ -199,7 +200,9 @@ def _describe(descriptor: Describes, task: dict[int, Any]) -> dict[int, Outcome]
     results: dict[int, tuple[np.dtype, bytes]] = {}
     images: dict[int, np.ndarray] = {}
     batch_size, min_side, last = descriptor.batch_size, descriptor.min_side, next(reversed(task))
-    for row, source in task.items():
+    # Python is several times slower just after a picture has passed through the processor's cache.
+    sources = {row: str(x) if isinstance(x, PurePath) else x for row, x in task.items()}
+    for row, source in sources.items():
         try:
             images[row] = as_rgb(source, min_side)
         except UnreadableImage as error:

@@ -3,6 +3,7 @@
 import io
 import os
 
+import imagecodecs
 import numpy as np
 import pytest
 from PIL import Image, ImageCms
@@ -12,19 +13,36 @@ from cbirlab.data import pixels
 from cbirlab.data.decoding import UnreadableImage
 from cbirlab.data.plain import read_plain
 
-TURNED = Image.Exif()
-TURNED[0x0112] = 6
+
+def exif(orientation, endian="<"):
+    tags = Image.Exif()
+    tags.endian, tags[0x010F], tags[0x0112] = endian, "a camera", orientation
+    return tags
+
+
+TURNED = exif(6)
+WIDE_GAMUT = imagecodecs.cms_profile(
+    "rgb",
+    whitepoint=(0.31, 0.33, 1),
+    primaries=(0.68, 0.32, 1, 0.27, 0.69, 1, 0.15, 0.06, 1),
+    gamma=2.2,
+)
 PROFILE = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
 PLAIN = {
     "JPEG": ("RGB", "JPEG", {}),
     "grey JPEG": ("L", "JPEG", {"quality": 5}),
     "full colour": ("RGB", "JPEG", {"subsampling": 0, "optimize": True, "comment": "made here"}),
     "restarts": ("RGB", "JPEG", {"subsampling": 1, "restart_marker_blocks": 2}),
+    "upright": ("RGB", "JPEG", {"exif": exif(1), "xmp": b'<a tiff:Orientation="1"/>'}),
+    "sRGB": ("RGB", "JPEG", {"exif": exif(1, ">"), "icc_profile": PROFILE}),
+    "Adobe's RGB": ("RGB", "JPEG", {"keep_rgb": True}),
     "PNG": ("RGB", "PNG", {"dpi": (72, 72)}),
 }
 UNUSUAL = {
     "turned": ("RGB", "JPEG", {"exif": TURNED}),
-    "profile": ("RGB", "JPEG", {"icc_profile": PROFILE}),
+    "turned, big-endian": ("RGB", "JPEG", {"exif": exif(3, ">")}),
+    "turned by XMP": ("RGB", "JPEG", {"xmp": b"<tiff:Orientation>8</tiff:Orientation>"}),
+    "profile": ("RGB", "JPEG", {"icc_profile": WIDE_GAMUT}),
     "CMYK": ("CMYK", "JPEG", {}),
     "progressive": ("RGB", "JPEG", {"progressive": True}),
     "turned PNG": ("RGB", "PNG", {"exif": TURNED}),
@@ -78,6 +96,7 @@ def test_a_file_that_should_be_reduced_is_left_to_pillow(case, rng, tmp_path):
     assert short_way(tmp_path / "file", content, min_side=20).shape == (38, 60, 3)
 
 
+@pytest.mark.filterwarnings("ignore::UserWarning")
 @pytest.mark.parametrize("case", PLAIN)
 def test_a_damaged_file_gets_the_verdict_of_pillow_alone(case, rng, tmp_path, capfd):
     whole, path = encoded(rng, *PLAIN[case]), tmp_path / "file"

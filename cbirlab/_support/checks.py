@@ -19,7 +19,7 @@ class TooLittleData(CbirlabError):
 
 def require_choice(what: str, value: object, choices: Collection[object]) -> None:
     """Refuse a setting that is not one of `choices`, listing them."""
-    if value not in list(choices):
+    if value not in tuple(choices):
         raise CbirlabError(f"Unknown {what} {value!r}. Choose from {', '.join(map(str, choices))}.")
 
 

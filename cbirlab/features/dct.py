@@ -93,7 +93,7 @@ def moments(histograms: np.ndarray) -> np.ndarray:
     array([1., 1.])
     """
     found = np.empty((*histograms.shape[:-1], 2))
-    bin_moments(np.asarray(histograms, float).ravel(), histograms.shape[-1], found.ravel())
+    bin_moments(histograms.ravel(), histograms.shape[-1], found.ravel())
     return found
 
 

@@ -210,12 +210,15 @@ def _describe(descriptor: Describes, task: dict[int, Any]) -> dict[int, Outcome]
         if not images or (len(images) < batch_size and row != last):
             continue
         try:
-            batch = descriptor.describe_batch([*images.values()])
+            batch = [*descriptor.describe_batch([*images.values()])]
         except Exception as error:
             error.add_note(f"While describing {', '.join(_name(task[r], r) for r in images)}")
             shorten_for_notebooks(error)
             raise
-        for done, result in zip(images, batch, strict=True):
+        if len(batch) != len(images):
+            raise CbirlabError(f"describe_batch gave {len(batch)} vectors, not {len(images)}.")
+        for place, done in enumerate(images):
+            result = batch[place]
             if not (type(result) is np.ndarray and result.ndim == 1 and result.dtype.kind in "if"):
                 result = _checked(result, task[done], done)
             # A copy, as a function may fill the same array again for the next image.

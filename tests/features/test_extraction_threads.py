@@ -34,3 +34,24 @@ def test_the_sequential_backend_works_on_the_calling_thread():
             np.zeros((6, 8, 8, 3), np.uint8),
         )
     assert here.all()
+
+
+def test_a_function_may_fill_the_same_array_for_every_image(monkeypatch):
+    monkeypatch.setenv("OMP_NUM_THREADS", "1")
+    room = np.zeros(1)
+
+    def first_pixel(image):
+        room[0] = image[0, 0, 0]
+        return room
+
+    images = [np.full((2, 2, 3), level, np.uint8) for level in range(64)]
+    assert features.extract(first_pixel, images).ravel().tolist() == list(range(64))
+
+
+def test_a_batch_must_give_a_vector_for_each_image():
+    class Forgetful(features.Descriptor):
+        def describe_batch(self, images):
+            return []
+
+    with pytest.raises(CbirlabError, match="gave 0 vectors, not 1"):
+        Forgetful().transform([np.zeros((2, 2, 3), np.uint8)])

@@ -24,7 +24,7 @@ def log_moments(samples: np.ndarray, weights: np.ndarray) -> np.ndarray:
     >>> log_moments(np.array([[2.0, 0.0], [0.0, 4.0]]), np.array([3.0, 1.0])).round(2)
     array([1.1 , 0.  , 1.39])
     """
-    return kernels.log_of_moments(np.ascontiguousarray(samples), weights, weights.sum())
+    return kernels.log_of_moments(np.ascontiguousarray(samples), weights, np.add.reduce(weights))
 
 
 def appearance_covariance(maps: LocalMaps) -> np.ndarray:
@@ -32,7 +32,7 @@ def appearance_covariance(maps: LocalMaps) -> np.ndarray:
 
     Cells count for more near the centre and where there is detail, as subjects tend to.
     """
-    place, centrality = _places(maps.colour.shape[1] - 1, maps.colour.shape[2] - 1)
+    place, centrality, _ = _places(maps.colour.shape[1] - 1, maps.colour.shape[2] - 1)
     return log_moments(*kernels.appearance_samples(*maps, place, centrality))
 
 
@@ -41,14 +41,17 @@ def shape_covariance(maps: LocalMaps) -> np.ndarray:
 
     The local descriptor is a small RootSIFT: 8 directions in each of 2×2 neighbouring squares.
     """
-    place, centrality = _places(maps.colour.shape[1] - 3, maps.colour.shape[2] - 3)
-    return log_moments(kernels.shape_samples(maps.edges[0], place), centrality)
+    place, centrality, total = _places(maps.colour.shape[1] - 3, maps.colour.shape[2] - 3)
+    return kernels.log_of_moments(kernels.shape_samples(maps.edges[0], place), centrality, total)
 
 
 @functools.cache
-def _places(rows: int, columns: int) -> tuple[np.ndarray, np.ndarray]:
-    """Five values that say where each cell is, and its weight. A constant brings in the means."""
+def _places(rows: int, columns: int) -> tuple[np.ndarray, np.ndarray, float]:
+    """Five values that say where each cell is, its weight, and the total of the weights.
+
+    The fifth value is a constant, which brings in the means.
+    """
     y, x = np.meshgrid(np.linspace(-1, 1, rows), np.linspace(-1, 1, columns), indexing="ij")
     place = [*(_PLACE_UNIT * np.array([y, x, 2 * y**2 - 1, 2 * x**2 - 1])), np.ones_like(y)]
-    centrality = np.exp(-(x**2 + y**2) / (2 * _CENTRE_WIDTH**2))
-    return np.array(place, np.float32).reshape(5, -1), centrality.astype(np.float32).ravel()
+    centrality = np.exp(-(x**2 + y**2) / (2 * _CENTRE_WIDTH**2)).astype(np.float32).ravel()
+    return np.array(place, np.float32).reshape(5, -1), centrality, centrality.sum()

@@ -92,5 +92,7 @@ def measure(large):
 if __name__ == "__main__":
     method, source, duration = sys.argv[1:]
     photos = data.load(source)
-    extraction(method, photos, count=1)()
+    # One image loads the loops or the network, and two import the pool of threads.
+    for count in (1, 2):
+        extraction(method, photos, count)()
     watched(extraction(method, photos), float(duration))

@@ -1,5 +1,6 @@
 """Fixtures shared by every test."""
 
+import gc
 import importlib
 import os
 import pkgutil
@@ -23,6 +24,10 @@ def pytest_configure(config):
         os.environ["CBIRLAB_PROGRESS"] = "off"
         # Set in a terminal of `cbirlab lab`, where it would change what the notebooks load.
         os.environ.pop("CBIRLAB_DATASET", None)
+        # Idle threads of BLAS and OpenMP spin for a while, on a core that another worker needs.
+        os.environ.update(OPENBLAS_THREAD_TIMEOUT="4", OMP_WAIT_POLICY="passive")
+    # With all these libraries loaded, each full collection takes a third of a second.
+    gc.set_threshold(50_000)
 
 
 @pytest.fixture(autouse=True)

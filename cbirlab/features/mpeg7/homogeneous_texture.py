@@ -98,10 +98,14 @@ def _mean_features(grey: np.ndarray, places: list[tuple[int, ...]]) -> np.ndarra
         grey = np.pad(grey, [(0, max(0, TILE - side)) for side in grey.shape], "wrap")
     totals = np.zeros((2, SCALES, DIRECTIONS))
     for some in blocks(len(places), _TILES_AT_ONCE):
-        tiles = np.array([grey[y : y + TILE, x : x + TILE] for y, x in places[some]], "f4")
         # The Fourier transform of each tile padded with zeros to 384×384, for frequencies x ≥ 0.
-        spectra = fft.fft(fft.rfft(tiles, _PADDED), _PADDED, axis=1)
-        _add_features(spectra.reshape(len(tiles), -1), *_polar_grid(), totals)
+        # Only the tile's own rows need transforming along x.
+        rows = np.zeros((len(places[some]), TILE, _PADDED), np.float32)
+        rows[..., :TILE] = [grey[y : y + TILE, x : x + TILE] for y, x in places[some]]
+        spectra = np.zeros((len(rows), _PADDED, _PADDED // 2 + 1), np.complex64)
+        spectra[:, :TILE] = fft.rfft(rows)
+        spectra = fft.fft(spectra, axis=1, overwrite_x=True)
+        _add_features(spectra.reshape(len(rows), -1), *_polar_grid(), totals)
     return totals / len(places)
 
 

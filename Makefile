@@ -5,6 +5,8 @@ EXTRAS ?=
 # Options for `cbirlab run` and for benchmarks/run.py: `RUN=--deep`, `BENCH=--large`.
 RUN ?=
 BENCH ?=
+# Test processes. Much of a test is waiting for a kernel or a browser, so three suit two cores.
+WORKERS ?= 3
 
 # In the conda environment of environment.yml everything is installed already.
 ifeq ($(notdir $(CONDA_PREFIX)),cbirlab)
@@ -29,7 +31,7 @@ test: $(DEV)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/pytest -n 2 --dist loadfile --no-loadscope-reorder --nbval --nbval-current-env \
+	$(BIN)/pytest -n $(WORKERS) --dist loadfile --no-loadscope-reorder --nbval --nbval-current-env \
 		--nbval-sanitize-with tests/nbval.cfg notebooks tests
 
 bench: $(DEV)

@@ -272,6 +272,8 @@ def main() -> None:
     # arrive and again at exit, would be a third of a search's time.
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
+    # nbformat's checker would spend a second on this optional grammar, which no notebook needs.
+    sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
     try:
         app()
     except (CbirlabError, OSError) as error:

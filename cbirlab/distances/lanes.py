@@ -112,6 +112,19 @@ def store(_: Any, array: Any, place: Any, lanes: Any) -> Any:
     return types.void(array, types.intp, lanes), build
 
 
+@intrinsic
+def prefetch(_: Any, array: Any, place: Any) -> Any:
+    """Start to bring a place into the cache. It may lie outside the array."""
+
+    def build(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        address = _address(context, builder, signature, values, ir.IntType(8))
+        form = ir.FunctionType(ir.VoidType(), [address.type, _INT32, _INT32, _INT32])
+        function = get_or_insert_function(builder.module, form, "llvm.prefetch.p0")
+        builder.call(function, [address, _INT32(0), _INT32(2), _INT32(1)])
+
+    return types.void(array, types.intp), build
+
+
 def _as_halves(builder: Any, pairs: Any, pair: Any) -> list[Any]:
     """Lanes of int32, and one int32 in as many lanes, each read as twice as many int16."""
     halves = ir.VectorType(ir.IntType(16), 2 * pairs.type.count)
@@ -146,14 +159,42 @@ def pair_minima(_: Any, pairs: Any, pair: Any) -> Any:
 
 
 @intrinsic
-def as_floats(_: Any, whole: Any) -> Any:
-    """Lanes of int32 as float32."""
-    lanes = Lanes(types.float32, whole.count)
+def as_floats(_: Any, given: Any) -> Any:
+    """Lanes of int32 or of floats, as float32."""
+    lanes = Lanes(types.float32, given.count)
 
     def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.sitofp(values[0], context.get_value_type(lanes))
+        convert = builder.sitofp if given.dtype == types.int32 else builder.fptrunc
+        return convert(values[0], context.get_value_type(lanes))
 
-    return lanes(whole), build
+    return lanes(given), build
+
+
+@intrinsic
+def rounded(_: Any, floats: Any) -> Any:
+    """Lanes of float32 as the nearest int16, which they must fit."""
+
+    def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        # A float of this size has no fraction, so its last bits are those of the whole number.
+        large = builder.fadd(values[0], values[0].type(1.5 * 2**23), flags=["contract"])
+        bits = builder.bitcast(large, ir.VectorType(_INT32, floats.count))
+        return builder.trunc(bits, context.get_value_type(signature.return_type))
+
+    return Lanes(types.int16, floats.count)(floats), build
+
+
+@intrinsic
+def total(_: Any, lanes: Any) -> Any:
+    """The sum of the lanes."""
+
+    def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        vector = values[0]
+        while count := vector.type.count // 2:
+            halves = range(count), range(count, 2 * count)
+            vector = builder.fadd(*(_pick(builder, vector, vector, half) for half in halves))
+        return builder.extract_element(vector, _INT32(0))
+
+    return lanes.dtype(lanes), build
 
 
 @intrinsic

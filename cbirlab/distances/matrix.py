@@ -1,5 +1,7 @@
 """The distance from every query to every database vector."""
 
+import itertools
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -11,7 +13,8 @@ from cbirlab.distances.metrics import HAMMING, NOT_FINITE, Metric, comparable, f
 # Below this many queries, a distance that takes two passes over the rows is quicker pair by pair.
 _FEW_QUERIES = 4
 _QUERIES_PER_BLOCK = 256
-_WORK_WORTH_A_THREAD = 2**22
+# About as much as is done while another thread wakes, and again while it reports back.
+_WORK_WORTH_A_THREAD = 3_000_000
 _DISTANCES_IN_CACHE = 2**16
 
 
@@ -34,7 +37,10 @@ def shares(queries: np.ndarray, database: np.ndarray) -> list[slice]:
     if work < 2 * _WORK_WORTH_A_THREAD:
         return [slice(0, len(database))]
     threads = min(thread_count(), work // _WORK_WORTH_A_THREAD)
-    return blocks(len(database), -(-len(database) // threads))
+    # The first share is the caller's, which needs no waking.
+    head_start = len(database) * _WORK_WORTH_A_THREAD // work * 2 // 3
+    ends = [head_start + (len(database) - head_start) * n // threads for n in range(1, threads + 1)]
+    return [slice(start, end) for start, end in itertools.pairwise([0, *ends]) if start < end]
 
 
 def _sums(kind: int, queries: np.ndarray, rows: np.ndarray) -> np.ndarray:

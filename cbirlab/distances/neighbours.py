@@ -99,8 +99,9 @@ def _nearest_to_block(
     formula: Formula, queries: np.ndarray, database: np.ndarray, k: int
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each thread searches a share of the rows, unless this is already one of several threads."""
+    integers = screening.by_integers(formula, queries, database)
     found = map_in_threads(
-        lambda share: screening.search(formula, queries, database[share], share.start, k),
+        lambda share: screening.search(formula, queries, integers, database[share], share.start, k),
         matrix.shares(queries, database),
     )
     distances, indices = found[0]

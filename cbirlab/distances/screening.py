@@ -19,9 +19,17 @@ _QUERIES_WORTH_INTEGERS = {kernels.SQUARED: 14, kernels.ABSOLUTE: 14, kernels.CO
 
 
 def search(
-    formula: Formula, queries: np.ndarray, database: np.ndarray, first_index: int, k: int
+    formula: Formula,
+    queries: np.ndarray,
+    integers: Screen | None,
+    database: np.ndarray,
+    first_index: int,
+    k: int,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The `k` nearest rows, with their distances before any square root, in no order."""
+    """The `k` nearest rows, with their distances before any square root, in heaps.
+
+    `integers` is what `by_integers` gives. All threads can use the same.
+    """
     count, dtype = len(queries), queries.dtype
     distances, indices = np.empty((count, k)), np.zeros((count, k), np.int64)
     distances.fill(np.inf)
@@ -31,7 +39,7 @@ def search(
     room = count * (min(len(database), max(step, 12 * k)) + screens.ROWS_AT_ONCE)
     pairs, floors = np.empty((room, 2), np.int32), np.empty(room, dtype)
     by_floats = functools.partial(_by_floats, formula.kind, queries, step)
-    screen = _by_integers(formula, queries, database) or by_floats
+    screen = integers or by_floats
     keep = kernels.keep_nearest(formula.kind)
     for those in blocks(len(database), matrix.rows_to_prepare(database)):
         rows, start, first = formula.prepare(database[those], dtype), 0, first_index + those.start
@@ -60,7 +68,7 @@ def _by_floats(
     return start + len(some), screens.by_estimates(estimates, relative, absolute, start, *lists)
 
 
-def _by_integers(formula: Formula, queries: np.ndarray, database: np.ndarray) -> Screen | None:
+def by_integers(formula: Formula, queries: np.ndarray, database: np.ndarray) -> Screen | None:
     """The screen that rounds vectors to 16-bit integers, or None where that is of no use."""
     count, width = queries.shape
     if count < _QUERIES_WORTH_INTEGERS.get(formula.kind, np.inf) or width > screens.LONGEST:
@@ -73,9 +81,9 @@ def _by_integers(formula: Formula, queries: np.ndarray, database: np.ndarray) ->
         setting = float(np.abs(queries - centre).max()) / screens.STEPS if minima else cosine
     if minima and not 1e-28 < setting < 1e20:
         return None
-    values = np.zeros((count + -count % screens.LANES, width + width % 2), np.int16)
-    own = np.zeros((3, len(values)), np.float32)
+    own = np.zeros((3, count + -count % screens.LANES), np.float32)
+    values = np.zeros((own.shape[1] + screens.LANES, width + width % 2), np.int16)
     in_steps = screens.values_in_steps if minima else screens.directions_in_steps
     in_steps(queries, centre, setting, values, own)
-    groups = values.view(np.int32).reshape(-1, screens.LANES, values.shape[1] // 2).swapaxes(1, 2)
+    groups = values.view(np.int32).reshape(-1, screens.LANES, values.shape[1] // 2)[:-1].swapaxes(1, 2)
     return functools.partial(screens.by_integers(minima), groups.copy(), own, centre, setting)

@@ -29,6 +29,7 @@ STEPS, LONGEST = 32_000, 2**16
 # Beside its integers a vector has three floats: its own term in the formula, the worth of one step,
 # and a limit on the first one's error.
 _OWN, _STEP, _ERROR = range(3)
+_LONGEST_SORTED = 64
 
 _compiled = njit(cache=True, nogil=True, error_model="numpy")
 _summing = njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "nsz"})
@@ -39,6 +40,12 @@ _inlined = njit(nogil=True, error_model="numpy", forceinline=True)
 def _lower(heaps: np.ndarray, i: int, value: float) -> None:
     """Put `value` in place of the greatest in heap `i`, which is its first."""
     slot, last = 0, heaps.shape[1] - 1
+    if last < _LONGEST_SORTED:
+        # A list in falling order is a heap too, and takes a value with no branch to guess wrongly.
+        for place in range(last):
+            heaps[i, place] = max(heaps[i, place + 1], min(heaps[i, place], value))
+        heaps[i, last] = min(heaps[i, last], value)
+        return
     while 2 * slot < last:
         child = 2 * slot + 1
         child += heaps[i, min(child + 1, last)] > heaps[i, child]
@@ -79,34 +86,58 @@ def by_estimates(
     return count
 
 
-@_summing
+@_inlined
+def _moved(vectors: np.ndarray, j: int, n: int, scale: float, centre: np.ndarray) -> Any:
+    """The n-th lanes of `scale` × vector j − `centre`."""
+    start = n * LANES
+    return load(vectors, j * len(centre) + start, LANES) * scale - load(centre, start, LANES)
+
+
+@_inlined
+def _moved_end(vectors: np.ndarray, j: int, scale: float, centre: np.ndarray) -> Any:
+    """As `_moved`, for the values that are too few to fill the lanes. The other lanes are 0."""
+    start, used = len(centre) & -LANES, len(centre) & LANES - 1
+    end = lanes.load_some(vectors, j * len(centre) + start, LANES, used)
+    return end * scale - lanes.load_some(centre, start, LANES, used)
+
+
+@_inlined
+def _squared_length(vectors: np.ndarray, j: int, scale: float, centre: np.ndarray) -> float:
+    moved = _moved_end(vectors, j, scale, centre)
+    squares = moved * moved
+    for n in range(len(centre) // LANES):
+        moved = _moved(vectors, j, n, scale, centre)
+        squares = squares + moved * moved
+    return lanes.total(squares)
+
+
+@_compiled
 def directions_in_steps(
     vectors: np.ndarray, centre: np.ndarray, cosine: bool, out: np.ndarray, floats: np.ndarray
 ) -> None:
-    """Each vector less `centre`, at a length of `STEPS`.
+    """Each vector less `centre`, at a length of `STEPS`. `out` needs `LANES` rows to spare.
 
     For the `cosine` it first gets a length of √½, at which 1 − cos is a squared distance.
     """
-    real, width = vectors.dtype.type, len(centre)
-    moved, eps = np.empty(width, np.float32), np.finfo(np.float32).eps
-    slack = eps * (width + 16)
+    real, origin, whole = vectors.dtype.type, np.zeros_like(centre), len(centre) // LANES
+    eps = np.finfo(np.float32).eps
+    slack = eps * np.float32(len(centre) + 16)
+    rounding = slack * slack + eps if cosine else np.float32(0)
     for j in range(len(vectors)):
-        scale, before, square = real(1), real(0), np.float32(0)
+        scale = real(1)
         if cosine:
-            for n in range(width):
-                before += vectors[j, n] * vectors[j, n]
+            before = _squared_length(vectors, j, scale, origin)
             scale = real(np.sqrt(0.5 / before) if 1e-30 < before < 1e30 else np.nan)
-        for n in range(width):
-            moved[n] = vectors[j, n] * scale - centre[n]
-            square += moved[n] * moved[n]
-        if not 1e-28 < square < 1e30:
-            floats[:, j] = np.nan
-            continue
-        steps = np.float32(STEPS) / np.sqrt(square)
-        for n in range(width):
-            out[j, n] = np.int32(np.rint(moved[n] * steps))
-        floats[_OWN, j], floats[_STEP, j] = square, 1 / steps
-        floats[_ERROR, j] = 2 * slack * square + cosine * (slack * slack + eps)
+        square = np.float32(_squared_length(vectors, j, scale, centre))
+        step = np.sqrt(square) * np.float32(1 / STEPS)
+        steps = np.float32(1) / step
+        for n in range(whole):
+            moved = lanes.as_floats(_moved(vectors, j, n, scale, centre))
+            lanes.store(out, j * out.shape[1] + n * LANES, lanes.rounded(moved * steps))
+        moved = lanes.as_floats(_moved_end(vectors, j, scale, centre))
+        lanes.store(out, j * out.shape[1] + whole * LANES, lanes.rounded(moved * steps))
+        floats[_OWN, j] = square if 1e-28 < square < 1e30 else np.nan
+        floats[_STEP, j], floats[_ERROR, j] = step, (slack + slack) * square + rounding
 
 
 @_summing
@@ -168,7 +199,7 @@ def by_integers(minima: bool) -> Callable[..., tuple[int, int]]:
         rounding = np.float32(1.05 * width if minima else 2 * (np.sqrt(width) * STEPS + width))
         # Two int16 that are 1. Were the compiler to see that, it would choose slower instructions.
         ones = np.int32(0x10001 * min(width, 1))
-        values = np.zeros((ROWS_AT_ONCE, 2 * groups.shape[1]), np.int16)
+        values = np.zeros((ROWS_AT_ONCE + LANES, 2 * groups.shape[1]), np.int16)
         codes, theirs = values.view(np.int32), np.empty((3, ROWS_AT_ONCE), np.float32)
         shared = np.empty((ROWS_AT_ONCE, LANES), np.int32)
         ceilings = np.empty(own.shape[1], np.float32)
@@ -182,12 +213,16 @@ def by_integers(minima: bool) -> Callable[..., tuple[int, int]]:
                 values_in_steps(some, centre, setting, values, theirs)
             else:
                 directions_in_steps(some, centre, setting, values, theirs)
+            # While these rows are worked on, the next come from memory, `pace` values at a time.
+            coming, pace = (first + ROWS_AT_ONCE) * width, 12 // len(groups)
             for group in range(len(groups)):
                 # Six rows at a time fill the registers.
                 for j in range(0, len(some), 6):
                     a = b = c = d = e = f = lanes.zeros(codes, LANES)
                     for n in range(codes.shape[1]):
                         u = load(groups, (group * codes.shape[1] + n) * LANES, LANES)
+                        lanes.prefetch(rows, coming)
+                        coming += pace
                         a = _add(minima, a, u, codes[np.uint64(j), n], ones)
                         b = _add(minima, b, u, codes[np.uint64(j + 1), n], ones)
                         c = _add(minima, c, u, codes[np.uint64(j + 2), n], ones)

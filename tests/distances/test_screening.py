@@ -72,7 +72,7 @@ def test_each_distance_lies_between_the_limits_that_integers_give(rng, metric, d
     room = count * screens.ROWS_AT_ONCE
     heaps, floors = np.full((count, k), np.inf, "f"), np.empty(room, "f")
     pairs = np.empty((room, 2), np.int32)
-    screen = screening._by_integers(formula, queries, rows)
+    screen = screening.by_integers(formula, queries, rows)
     assert screen(rows, 0, heaps, pairs, floors) == (k, count * k)
     assert not (floors[: count * k] > expected[tuple(pairs[: count * k].T)]).any()
     assert (np.sort(heaps) >= np.sort(expected)).all()

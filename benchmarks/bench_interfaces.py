@@ -58,7 +58,7 @@ def commands(photos):
     for method in ("walsh", "dct", "mpeg7", "regions", "classic"):
         seconds, memory = cbirlab("evaluate", photos.name, "--method", method)
         what = f"`evaluate {photos.name} --method {method}`"
-        yield Result(what, seconds / unit, "yardsticks", peak_mb=memory)
+        yield Result(f"{what}, {seconds:.1f} s", seconds / unit, "yardsticks", peak_mb=memory)
 
 
 def saved_index(photos, scratch, method):

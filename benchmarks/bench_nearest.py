@@ -14,7 +14,7 @@ from cbirlab import search
 from cbirlab._support.threads import map_in_threads, thread_count
 
 K = 20
-WIDTHS, QUERY_COUNTS = (16, 43, 128, 520, 2048), (1, 3, 9, 50, 300, 2000)
+WIDTHS, QUERY_COUNTS = (16, 43, 128, 520, 2048), (1, 3, 9, 20, 50, 300, 2000)
 FAISS_METRICS = {
     "manhattan": faiss.METRIC_L1,
     "braycurtis": faiss.METRIC_BrayCurtis,
@@ -89,6 +89,8 @@ def over_shapes(metric, rows, rng):
     worst = min(ratios, key=ratios.get)
     mean = statistics.geometric_mean(ratios.values())
     yield Result(f"{metric}, geometric mean of {len(ratios)} shapes", mean, "× FAISS", at_least=2)
+    ahead = sum(ratio >= 1 for ratio in ratios.values())
+    yield Result(f"{metric}, shapes on which it is ahead", ahead, "", at_least=len(ratios))
     yield Result(f"{metric}, the worst shape: {worst}", ratios[worst], "× FAISS", at_least=1)
 
 

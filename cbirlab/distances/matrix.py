@@ -13,8 +13,8 @@ from cbirlab.distances.metrics import HAMMING, NOT_FINITE, Metric, comparable, f
 # Below this many queries, a distance that takes two passes over the rows is quicker pair by pair.
 _FEW_QUERIES = 4
 _QUERIES_PER_BLOCK = 256
-# About as much as is done while another thread wakes, and again while it reports back.
-_WORK_WORTH_A_THREAD = 3_000_000
+# About as much as is done while another thread wakes and, later, reports back.
+_WORK_WORTH_A_THREAD = 4_400_000
 _DISTANCES_IN_CACHE = 2**16
 
 
@@ -32,13 +32,13 @@ def rows_to_prepare(database: np.ndarray) -> int:
 
 def shares(queries: np.ndarray, database: np.ndarray) -> list[slice]:
     """The database's rows divided among as many threads as the job repays."""
-    # A pair costs as much as 16 values besides its own, and reading a row as much as 2 queries.
-    work = len(database) * (database.shape[1] + 16) * (len(queries) + 2)
+    # A pair costs as much as 16 values besides its own, and reading a row as much as a query.
+    work = len(database) * (database.shape[1] + 16) * (len(queries) + 1)
     if work < 2 * _WORK_WORTH_A_THREAD:
         return [slice(0, len(database))]
     threads = min(thread_count(), work // _WORK_WORTH_A_THREAD)
     # The first share is the caller's, which needs no waking.
-    head_start = len(database) * _WORK_WORTH_A_THREAD // work * 2 // 3
+    head_start = len(database) * _WORK_WORTH_A_THREAD // work // 2
     ends = [head_start + (len(database) - head_start) * n // threads for n in range(1, threads + 1)]
     return [slice(start, end) for start, end in itertools.pairwise([0, *ends]) if start < end]
 

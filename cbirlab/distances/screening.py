@@ -85,5 +85,7 @@ def by_integers(formula: Formula, queries: np.ndarray, database: np.ndarray) -> 
     values = np.zeros((own.shape[1] + screens.LANES, width + width % 2), np.int16)
     in_steps = screens.values_in_steps if minima else screens.directions_in_steps
     in_steps(queries, centre, setting, values, own)
-    groups = values.view(np.int32).reshape(-1, screens.LANES, values.shape[1] // 2)[:-1].swapaxes(1, 2)
+    groups = (
+        values.view(np.int32).reshape(-1, screens.LANES, values.shape[1] // 2)[:-1].swapaxes(1, 2)
+    )
     return functools.partial(screens.by_integers(minima), groups.copy(), own, centre, setting)

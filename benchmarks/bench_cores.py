@@ -13,6 +13,7 @@ import time
 from pathlib import Path
 from unittest.mock import patch
 
+import cv2
 from harness import Result, photographs, seconds
 
 from cbirlab import data, features, search
@@ -73,8 +74,12 @@ def locked_share(method, source, duration=10):
 
 def gain(work):
     together = seconds(work)
+    # OpenCV has threads of its own, which the variable does not limit.
+    cv2.setNumThreads(1)
     with patch.dict(os.environ, OMP_NUM_THREADS="1"):
-        return seconds(work, warm_up=False) / together
+        alone = seconds(work, warm_up=False)
+    cv2.setNumThreads(-1)
+    return alone / together
 
 
 def measure(large):

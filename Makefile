@@ -5,8 +5,8 @@ EXTRAS ?=
 # Options for `cbirlab run` and for benchmarks/run.py: `RUN=--deep`, `BENCH=--large`.
 RUN ?=
 BENCH ?=
-# Test processes. Much of a test is waiting for a kernel or a browser, so three suit two cores.
-WORKERS ?= 3
+# Test processes: `make test WORKERS=8`.
+WORKERS ?= 2
 
 # In the conda environment of environment.yml everything is installed already.
 ifeq ($(notdir $(CONDA_PREFIX)),cbirlab)

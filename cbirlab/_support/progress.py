@@ -2,12 +2,22 @@
 
 import os
 import sys
+import threading
 from collections.abc import Iterable
 from typing import Any, TextIO
 
 from tqdm import tqdm
 
 from cbirlab._support.text import for_terminal
+
+
+class _Bar(tqdm):
+    """tqdm's own lock is shared with forked children, and one that is killed never returns it."""
+
+
+_Bar.set_lock(threading.RLock())
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=lambda: _Bar.set_lock(threading.RLock()))
 
 
 def progress_bar(
@@ -18,7 +28,7 @@ def progress_bar(
     `CBIRLAB_PROGRESS=off` silences it, as headless notebook runs do.
     """
     shown = show and ("ipykernel" in sys.modules or _stream().isatty()) and not progress_is_off()
-    return tqdm(iterable, file=_stream(), disable=not shown, delay=0.5, leave=False, **options)
+    return _Bar(iterable, file=_stream(), disable=not shown, delay=0.5, leave=False, **options)
 
 
 def progress_is_off() -> bool:

@@ -21,7 +21,7 @@ def read_rankings(
         for image in range(judged.shape[1]):
             count += judged[query, image] > 0
         counts[query] = count
-    depth = max(least_depth, 4 * counts.max())
+    depth = max(least_depth, 4 * int(counts.max()))
     ranks, grades = np.empty(counts.sum(), np.int32), np.empty(counts.sum(), judged.dtype)
     hit_groups = np.empty(counts.sum(), groups.dtype)
     miss_groups = np.empty(len(orders) * min(depth, orders.shape[1]), groups.dtype)

@@ -46,7 +46,7 @@ def cell_centres(
     array([0.5, 9.5])
     """
     assign = assign or (lambda points, centres: nearest(points, centres, 1, metric)[1][:, 0])
-    centres, cells = training[:count], np.empty(0)
+    centres, cells = training[:count], np.empty(0, int)
     for _ in range(steps):
         before, cells = cells, assign(training, centres)
         if np.array_equal(before, cells):

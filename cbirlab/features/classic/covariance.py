@@ -46,7 +46,7 @@ def shape_covariance(maps: LocalMaps) -> np.ndarray:
 
 
 @functools.cache
-def _places(rows: int, columns: int) -> tuple[np.ndarray, np.ndarray, float]:
+def _places(rows: int, columns: int) -> tuple[np.ndarray, np.ndarray, np.floating]:
     """Five values that say where each cell is, its weight, and the total of the weights.
 
     The fifth value is a constant, which brings in the means.

@@ -19,7 +19,7 @@ _LEAST_LETTERS = 3
 def is_plain(image: np.ndarray, shared: np.ndarray) -> bool:
     """Whether most of a picture is smooth or has a few tones, as a page or a drawing is."""
     grey = cv2.cvtColor(image, cv2.COLOR_RGB2GRAY)
-    levels = grey[sample(shared)]
+    levels: np.ndarray = grey[sample(shared)]
     commonest = np.sort(np.bincount(levels // 4))[-4:].sum() / len(levels)
     if commonest > 0.6 or np.mean(np.abs(levels - np.median(levels)) <= _SAME_COLOUR) > 0.6:
         return True

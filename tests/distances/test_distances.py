@@ -47,8 +47,9 @@ def test_neighbours_are_those_of_double_precision(rng, metric, count, placing):
 
 @pytest.mark.parametrize("metric", ["euclidean", "manhattan", "cosine"])
 @pytest.mark.parametrize("scale", [1e-25, 1e-6, 1e6, 1e25])
-def test_rows_of_wildly_different_sizes_are_ranked_exactly(rng, metric, scale):
-    queries, database = rng.normal(size=(20, 40)), rng.normal(size=(900, 40))
+@pytest.mark.parametrize("count", [12, 20])
+def test_rows_of_wildly_different_sizes_are_ranked_exactly(rng, metric, scale, count):
+    queries, database = rng.normal(size=(count, 40)), rng.normal(size=(900, 40))
     database[::3] *= scale
     queries[-1] *= scale
     queries, database = queries.astype(np.float32), database.astype(np.float32)

@@ -7,13 +7,13 @@ from sklearn.preprocessing import StandardScaler
 
 from cbirlab import evaluate, features, learn
 from cbirlab.evaluate import claims
+from cbirlab.evaluate.claims import ga_fusion
 
 FIGURES = ["mean", "low", "high"]
 
 
-@pytest.mark.parametrize("paper", claims.PAPERS)
-def test_the_recorded_claims_are_what_wang_gives(wang, paper):
-    measured, recorded = claims.check(paper, wang), claims.recorded(paper)
+def assert_as_recorded(paper, measured):
+    recorded = claims.recorded(paper)
     pd.testing.assert_frame_equal(measured.drop(columns=FIGURES), recorded.drop(columns=FIGURES))
 
     for row, expected in recorded.iterrows():
@@ -22,6 +22,22 @@ def test_the_recorded_claims_are_what_wang_gives(wang, paper):
         margin = (expected["high"] - expected["low"]) / 4 if evolved else 0.002
         found, wanted = (np.float64(own[FIGURES]) for own in (measured.loc[row], expected))
         assert found == pytest.approx(wanted, abs=margin, nan_ok=True), expected["claim"]
+
+
+@pytest.mark.parametrize("paper", [paper for paper in claims.PAPERS if paper != "ga_fusion"])
+def test_the_recorded_claims_are_what_wang_gives(wang, paper):
+    measured = claims.check(paper, wang)
+    assert_as_recorded(paper, measured)
+    if paper == "dct":
+        assert measured["verdict"][0] == "does not hold", measured["claim"][0]
+
+
+def test_the_gas_scores_and_recorded_claims_on_wang(wang):
+    rows = ga_fusion.gather(wang)
+    assert rows("GA")["map"].mean() >= 0.465 and rows("GA")["kept"].mean() <= 0.65
+    measured = claims.check("ga_fusion", wang, rows)
+    assert_as_recorded("ga_fusion", measured)
+    assert measured["verdict"][[0, 2, 3, 4]].tolist() == ["holds"] * 3 + ["does not hold"]
 
 
 # In this file, so that the same worker finds the claims' vectors in the cache.

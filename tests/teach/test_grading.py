@@ -83,19 +83,18 @@ def test_solutions_earn_every_point_and_empty_or_wrong_answers_none(released, tm
 
     course = shutil.copytree(released, tmp_path / "course")
     for name in SOURCES:
-        for student in ("right", "wrong"):
+        for student in ("right", "empty", "wrong"):
             hand_in(course, student, name)
-    # A test cell that a wrong answer fails must call that answer, so an empty one fails it too.
-    hand_in(course, "empty", "final_project")
     nbgrader(course, "autograde", "*")
 
     with Gradebook(f"sqlite:///{course / 'gradebook.db'}", "cbirlab") as book:
-        empty = book.find_submission("final_project", "empty")
-        assert empty.score == 0 and not empty.needs_manual_grade
         for name in SOURCES:
-            right, wrong = (book.find_submission(name, s) for s in ("right", "wrong"))
+            right, empty, wrong = (
+                book.find_submission(name, s) for s in ("right", "empty", "wrong")
+            )
             assert right.code_score == right.max_code_score >= 10, name
-            assert wrong.code_score == 0 and right.needs_manual_grade, name
+            assert (empty.score, wrong.code_score) == (0, 0), name
+            assert right.needs_manual_grade and not empty.needs_manual_grade
             words = book.find_grade("answer", name, name, "right")
             words.manual_score = words.max_score
             book.db.commit()

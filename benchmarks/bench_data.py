@@ -4,10 +4,9 @@ import os
 import tempfile
 import time
 from pathlib import Path
-from unittest import mock
 
 import numpy as np
-from harness import Result, peak_mb, photographs, seconds, yardstick
+from harness import Result, feature_cache, peak_mb, photographs, seconds, yardstick
 from PIL import Image
 
 from cbirlab import data
@@ -19,7 +18,7 @@ def read_all(paths, min_side=None):
         data.read_image(path, min_side)
 
 
-def small_photographs(scratch):
+def small_photographs():
     photos = photographs()
     name, paths = photos.name, photos.paths
     plain = yardstick(paths)
@@ -35,7 +34,7 @@ def small_photographs(scratch):
     threads = f"{thread_count()} threads"
     yield Result(f"read_image, {name}, {threads}", seconds(on_all_cores) / plain, "yardsticks")
     yield Result(f"load {name}, checking every file", seconds(load) / plain, "yardsticks")
-    with mock.patch.dict(os.environ, CBIRLAB_CACHE=str(scratch / "cache")):
+    with feature_cache():
         repeat = seconds(load)
     yield Result(f"load {name} again", repeat / plain, "yardsticks", at_most=0.1)
 
@@ -82,7 +81,7 @@ def listing(scratch, count):
 def measure(large):
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)
-        yield from small_photographs(scratch)
+        yield from small_photographs()
         yield from camera_photographs(scratch)
         for count in (10_000, 100_000) if large else (10_000,):
             yield from listing(scratch, count)
